@@ -1,0 +1,1 @@
+"""The outside world. Vendor formats stop here."""

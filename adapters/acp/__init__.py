@@ -1,0 +1,1 @@
+"""A client for the Agent Client Protocol, version 1."""

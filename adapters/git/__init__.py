@@ -1,0 +1,1 @@
+"""Git: the program for every write, libgit2 for small reads."""

@@ -1,0 +1,89 @@
+"""One of Harmonic's own worktrees."""
+
+import shutil
+from pathlib import Path
+
+from adapters.git.command import GitError
+from adapters.git.repository import Repository
+from adapters.git.status import Status, status
+from domain.errors import WorkFailedError
+
+_CARRIED = "Harmonic: uncommitted work, carried"
+
+
+class Worktree:
+    def __init__(self, repository: Repository, path: Path) -> None:
+        self.repository, self.path = repository, path
+        self.git = repository.git.at(path)
+
+    @property
+    def git_dir(self) -> Path:
+        return self.path / (self.path / ".git").read_text().removeprefix("gitdir: ").removesuffix("\n")
+
+    @property
+    def intact(self) -> bool:
+        return (self.path / ".git").is_file() and self.git_dir.is_dir()
+
+    @property
+    def rebasing(self) -> bool:
+        return (self.git_dir / "rebase-merge").exists() or (self.git_dir / "rebase-apply").exists()
+
+    @property
+    def merging(self) -> bool:
+        return (self.git_dir / "MERGE_HEAD").exists()
+
+    async def status(self) -> Status:
+        return await status(self.git)
+
+    async def head(self) -> str:
+        return await self.git("rev-parse", "HEAD")
+
+    def unlock(self) -> None:
+        """Remove locks that a killed process left. Only for this worktree, and only once nothing runs in it."""
+        for lock in self.git_dir.glob("*.lock"):
+            lock.unlink()
+
+    async def snapshot(self) -> str:
+        """The tree of everything here that is not ignored. The real index stays as it is."""
+        scratch = self.git_dir / "harmonic-index"
+        shutil.copy2(self.git_dir / "index", scratch)
+        git = self.git.given(GIT_INDEX_FILE=str(scratch))
+        try:
+            await git("add", "--all")
+            return await git("write-tree")
+        finally:
+            scratch.unlink()
+
+    async def restore(self, head: str, tree: str) -> None:
+        """Go back to a snapshot, dropping whatever was made since. What was uncommitted is so again."""
+        await self._stage(tree)
+        await self.git("reset", "--quiet", head, "--")
+
+    async def commit_snapshot(self, tree: str, message: str) -> str:
+        await self._stage(tree)
+        await self.commit("--message", message)
+        return await self.head()
+
+    async def commit(self, *options: str) -> None:
+        try:
+            await self.git("commit", "--quiet", *options)
+        except GitError as error:
+            if error.exit_code != 1:
+                raise
+            raise WorkFailedError("A git hook refused the commit.", error.output) from None
+
+    async def _stage(self, tree: str) -> None:
+        await self.git("read-tree", "--reset", "-u", tree)
+        await self.git("clean", "-ffdq")
+
+    async def pack(self, head: str) -> str:
+        """A commit on top of `head` that holds the uncommitted work. It is never merged as it is.
+
+        `git stash` will not do: all worktrees share one stash, and it is the user's.
+        """
+        return await self.git("commit-tree", await self.snapshot(), "-p", head, "-m", _CARRIED, "--no-gpg-sign")
+
+    async def unpack(self) -> None:
+        """If the last commit is packed work, make that work uncommitted again."""
+        if await self.git("log", "-1", "--format=%s", "--no-show-signature") == _CARRIED:
+            await self.git("reset", "--quiet", "HEAD~", "--")

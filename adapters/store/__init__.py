@@ -1,0 +1,1 @@
+"""Postgres: the event log and the job queue."""

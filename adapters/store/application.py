@@ -1,0 +1,71 @@
+"""The eventsourcing application. Its calls block, so the EventLog makes them in threads."""
+
+from collections.abc import Callable, Sequence
+from typing import Any, cast
+
+from eventsourcing.application import Application
+from eventsourcing.persistence import Mapper, Notification, StoredEvent, Tracking
+from eventsourcing.postgres import PostgresFactory, PostgresProcessRecorder
+from eventsourcing.utils import Environment, EnvType
+from psycopg import Connection, Cursor
+from psycopg.rows import DictRow, dict_row
+
+from adapters.store.database import SCHEMA
+from adapters.store.mapper import EntryMapper
+
+Rider = Callable[[Connection[Any]], object]
+"""A further write that commits, or fails, together with the events."""
+
+
+class Recorder(PostgresProcessRecorder):
+    def _insert_events(self, curs: Cursor[DictRow], stored_events: Sequence[StoredEvent], **kwargs: Any) -> None:
+        tracked: Sequence[Tracking] = kwargs["tracked"]
+        for tracking in tracked:
+            self._insert_tracking(curs, tracking)
+        for rider in kwargs["riders"]:
+            rider(curs.connection)
+
+    def select_stream(self, stream: str) -> list[Notification]:
+        """Unlike `select_events`, this gives each event's position."""
+        with self.datastore.cursor() as cursor:
+            cursor.execute(
+                "SELECT notification_id AS id, originator_id, originator_version, topic, state FROM events"
+                " WHERE originator_id = %s ORDER BY originator_version",
+                [stream],
+                binary=True,
+            )
+            return [Notification(**row) for row in cursor]
+
+    def newest_stream(self, kind: str) -> str | None:
+        with self.datastore.cursor() as cursor:
+            row = cursor.execute(
+                "SELECT originator_id FROM events WHERE originator_version = 1 AND starts_with(originator_id, %s)"
+                " ORDER BY notification_id DESC LIMIT 1",
+                [f"{kind}-"],
+            ).fetchone()
+            return row["originator_id"] if row else None
+
+
+class Store(Application[str]):
+    recorder: Recorder
+
+    def __init__(self, conninfo: str) -> None:
+        self._conninfo = conninfo
+        super().__init__()
+
+    def construct_env(self, name: str, env: EnvType | None = None) -> Environment:
+        # The process's own environment is left out: a stray POSTGRES_* variable must not reach the log.
+        unused = dict.fromkeys(("POSTGRES_DBNAME", "POSTGRES_HOST", "POSTGRES_USER", "POSTGRES_PASSWORD"), "")
+        used = {"POSTGRES_SCHEMA": SCHEMA, "ORIGINATOR_ID_TYPE": "text", "POSTGRES_POOL_SIZE": "2"}
+        return Environment(name, unused | used | {"PERSISTENCE_MODULE": "eventsourcing.postgres"})
+
+    def construct_mapper(self) -> Mapper[str]:
+        return EntryMapper()
+
+    def construct_recorder(self) -> Recorder:
+        datastore = cast(PostgresFactory, self.factory).datastore
+        # The library takes five connection fields, which would drop a URL's sslmode and options.
+        datastore.pool.conninfo, datastore.pool.kwargs = self._conninfo, {"row_factory": dict_row}
+        recorder = Recorder(datastore, events_table_name="events", tracking_table_name="process_positions")
+        recorder.create_table()
+        return recorder

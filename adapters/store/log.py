@@ -1,0 +1,101 @@
+"""The event log: appends, and the one follower that every reader shares."""
+
+import asyncio
+import logging
+from bisect import bisect_right
+from collections.abc import Mapping, Sequence
+
+from eventsourcing.persistence import InterfaceError, OperationalError, PersistenceError, StoredEvent, Tracking
+from msgspec.structs import replace
+
+from adapters.store.application import Rider, Store
+from domain.log import Entry
+
+logger = logging.getLogger(__name__)
+
+_TAIL = 2000
+"""Readers this close to the head are served from memory."""
+
+
+class EventLog:
+    """This process is the log's only writer, so it learns of each commit by making it."""
+
+    def __init__(self, store: Store) -> None:
+        self._store = store
+        self._head = self._tail_after = store.recorder.max_notification_id() or 0
+        self._tail: list[Entry] = []
+        self._moved = asyncio.Event()
+
+    @property
+    def head(self) -> int:
+        return self._head
+
+    async def wait(self, after: int) -> None:
+        while self._head <= after:
+            await self._moved.wait()
+
+    async def read(self, after: int, limit: int) -> list[Entry]:
+        if after >= self._tail_after:
+            start = bisect_right(self._tail, after, key=lambda entry: entry.position)
+            return self._tail[start : start + limit]
+        return await asyncio.to_thread(self._select, after, limit, self._head)
+
+    async def stream(self, name: str) -> list[Entry]:
+        stored = await asyncio.to_thread(self._store.recorder.select_stream, name)
+        return [self._store.mapper.to_domain_event(event) for event in stored]  # type: ignore[misc]
+
+    async def last_number(self, kind: str) -> int:
+        """The key of the newest stream of a kind that is numbered from 1."""
+        stream = await asyncio.to_thread(self._store.recorder.newest_stream, kind)
+        return int(stream.removeprefix(f"{kind}-")) if stream else 0
+
+    async def position_of(self, process: str) -> int:
+        return await asyncio.to_thread(self._store.recorder.max_tracking_id, process) or 0
+
+    def encode(self, entry: Entry) -> StoredEvent:
+        return self._store.mapper.to_stored_event(entry)  # type: ignore[arg-type]
+
+    async def append(
+        self, staged: Sequence[tuple[Entry, StoredEvent]], positions: Mapping[str, int], riders: Sequence[Rider]
+    ) -> list[Entry]:
+        """Commit events, process managers' positions and riders as one. Waits while the database is away."""
+        stored = [event for _, event in staged]
+        while True:
+            try:
+                numbers = await asyncio.to_thread(self._insert, stored, positions, riders)
+                break
+            except (InterfaceError, OperationalError) as error:
+                logger.warning("The database is away, and the log waits for it: %s", error)
+                await asyncio.sleep(1)
+        entries = [replace(entry, position=number) for (entry, _), number in zip(staged, numbers, strict=True)]
+        if entries:
+            self._publish(entries)
+        return entries
+
+    def _insert(
+        self, stored: list[StoredEvent], positions: Mapping[str, int], riders: Sequence[Rider]
+    ) -> Sequence[int]:
+        recorder = self._store.recorder
+        tracked = [Tracking(process, position) for process, position in positions.items()]
+        try:
+            return recorder.insert_events(stored, tracked=tracked, riders=riders) or ()
+        except PersistenceError:
+            # A connection can drop after the commit and before its answer. The library then tries again,
+            # and collides with its own first try.
+            found = recorder.select_notifications(self._head + 1, len(stored))
+            if stored and [event.state for event in found] == [event.state for event in stored]:
+                return [event.id for event in found]
+            raise
+
+    def _select(self, after: int, limit: int, head: int) -> list[Entry]:
+        stored = self._store.recorder.select_notifications(after + 1, limit, stop=head)
+        return [self._store.mapper.to_domain_event(event) for event in stored]  # type: ignore[misc]
+
+    def _publish(self, entries: list[Entry]) -> None:
+        self._tail += entries
+        if len(self._tail) > 2 * _TAIL:
+            self._tail_after = self._tail[-_TAIL - 1].position
+            del self._tail[:-_TAIL]
+        self._head = entries[-1].position
+        self._moved.set()
+        self._moved = asyncio.Event()

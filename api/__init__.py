@@ -1,0 +1,1 @@
+"""GraphQL, the event stream and authentication."""

@@ -1,0 +1,159 @@
+"""A Task."""
+
+from collections.abc import Collection, Mapping
+from dataclasses import dataclass
+from datetime import datetime
+from enum import StrEnum
+from functools import cached_property
+from typing import cast
+
+import strawberry
+
+from api.backend import Backend
+from api.graphql.attempts import ArchiveFile, Attempt, Files, TimelineRow
+from api.graphql.context import Connection, Info, connection
+from api.graphql.settings import Setting, settings_at
+from domain.setup.scope import Scope
+from domain.setup.settings import HARNESS, ISOLATION, MODEL, PRIORITY
+from domain.setup.state import Setup
+from domain.tasks import scheduling
+from domain.tasks.state import Plan, State
+from domain.tasks.state import Task as Known
+from projections import board, timeline
+from projections.projection import Database
+
+
+@strawberry.enum
+class Priority(StrEnum):
+    HIGH = "high"
+    NORMAL = "normal"
+    LOW = "low"
+
+
+@strawberry.enum
+class Isolation(StrEnum):
+    WORKTREE = "worktree"
+    DIRECT = "direct"
+
+
+@dataclass(frozen=True)
+class Around:
+    """What some Tasks may be waiting for. It is read once for a whole page."""
+
+    load: scheduling.Load
+    blockers: Mapping[int, State]
+
+    @classmethod
+    async def read(cls, db: Database, tasks: Collection[Known]) -> "Around":
+        if not any(task.state is State.READY for task in tasks):
+            return cls(scheduling.Load({}, {}), {})
+        return cls(await board.load(db), await board.open_blockers(db, tasks))
+
+    def waiting_on(self, task: Known, setup: Setup) -> str | None:
+        blockers = {other: self.blockers[other] for other in task.blockers if other in self.blockers}
+        return scheduling.waiting_on(task, setup, self.load, blockers)
+
+
+@strawberry.type
+class Task:
+    task: strawberry.Private[Known]
+    setup: strawberry.Private[Setup]
+    around: strawberry.Private[Around | None]
+    id: int
+    workspace: str
+    title: str
+    prompt: str
+    state: State
+    deleted: bool
+    blockers: list[int]
+    created_at: datetime
+    updated_at: datetime
+    branch: str | None = strawberry.field(description="Its own branch, while it has one.")
+    worktree: str | None
+    kept_refs: list[str] = strawberry.field(description="Where work that was not merged is kept.")
+    merge_commit: str | None
+    verified: bool = strawberry.field(description="Whether its last Attempt had checks, and passed them.")
+
+    @classmethod
+    def of(cls, task: Known, setup: Setup, around: Around | None = None) -> "Task":
+        return cls(
+            task=task,
+            setup=setup,
+            around=around,
+            id=task.id,
+            workspace=task.workspace,
+            title=task.title,
+            prompt=task.prompt,
+            state=task.state,
+            deleted=task.deleted,
+            blockers=list(task.blockers),
+            created_at=task.created_at,
+            updated_at=task.updated_at,
+            branch=task.site.branch if task.site and task.site.isolation == "worktree" else None,
+            worktree=task.worktree,
+            kept_refs=list(task.kept_refs),
+            merge_commit=task.merge_commit,
+            verified=task.verified,
+        )
+
+    @cached_property
+    def _scope(self) -> Scope:
+        return self.task.scope(self.setup)
+
+    @property
+    def _plan(self) -> Plan | None:
+        """What it runs or ran under. A Task that is still to start follows the settings instead."""
+        waiting = self.task.state in (State.DRAFT, State.READY) or not self.task.attempts
+        return None if waiting else self.task.attempt.plan
+
+    @strawberry.field(description="What it waits for and what would move it, unless it is moving or finished.")
+    def waiting_on(self, info: Info) -> str | None:
+        # A page's cards stay synchronous, which is several times faster. A lone Task looks around when asked.
+        if self.around:
+            return self.around.waiting_on(self.task, self.setup)
+        return cast(str, self._look_around(info.context.backend))
+
+    async def _look_around(self, backend: Backend) -> str | None:
+        async with backend.views.read() as db:
+            return (await Around.read(db, [self.task])).waiting_on(self.task, self.setup)
+
+    @strawberry.field
+    def priority(self) -> Priority:
+        return Priority(self._scope[PRIORITY])
+
+    @strawberry.field
+    def harness(self) -> str | None:
+        return self._plan.harness if self._plan else self._scope[HARNESS]
+
+    @strawberry.field
+    def model(self) -> str | None:
+        return self._plan.model if self._plan else self._scope[MODEL]
+
+    @strawberry.field
+    def isolation(self) -> Isolation:
+        return Isolation(self._plan.isolation if self._plan else self._scope[ISOLATION])
+
+    @strawberry.field
+    def base_branch(self) -> str:
+        return self._plan.base if self._plan else self._scope.base_branch
+
+    @strawberry.field(description="The settings that a Task can pin.")
+    def settings(self) -> list[Setting]:
+        return settings_at(self._scope)
+
+    @strawberry.field
+    def attempts(self, info: Info) -> list[Attempt]:
+        files = self._files(info)
+        return [Attempt.of(attempt, files) for attempt in self.task.attempts]
+
+    @strawberry.field(description="The complete files in its Archive.")
+    def files(self, info: Info) -> list[ArchiveFile]:
+        return list(self._files(info).values())
+
+    @strawberry.field
+    async def timeline(self, info: Info, first: int = 200, after: str | None = None) -> Connection[TimelineRow]:
+        async with info.context.backend.views.read() as db:
+            return connection(await timeline.of(db, self.id, first, after), after, TimelineRow.of)
+
+    def _files(self, info: Info) -> Files:
+        return Files(self.task, info.context.backend.archive.of(self.workspace, self.id))

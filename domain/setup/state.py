@@ -1,0 +1,91 @@
+"""The Setup aggregate. It is one stream, because its rules span Workspaces and levels."""
+
+from datetime import datetime
+from pathlib import PurePath
+from typing import Any
+
+from msgspec.structs import replace
+
+from domain.errors import unknown
+from domain.log import Aggregate, Event, Value
+
+INSTANCE = "instance"
+"""The key of the one Setup."""
+
+
+class Workspace(Value, frozen=True):
+    name: str
+    path: str
+    branch: str
+    settings: dict[str, Any]
+
+
+class Setup(Value, frozen=True):
+    instance_id: str | None
+    workspaces: dict[str, Workspace]
+    settings: dict[str, Any]
+
+    def workspace(self, name: str) -> Workspace:
+        if name not in self.workspaces:
+            raise unknown("Workspace", name, self.workspaces, "Add it with `harmonic workspace add PATH`.")
+        return self.workspaces[name]
+
+    def workspace_at(self, path: str) -> Workspace | None:
+        around = [w for w in self.workspaces.values() if PurePath(path).is_relative_to(w.path)]
+        return max(around, key=lambda workspace: len(workspace.path), default=None)
+
+
+class SetupEvent(Event, frozen=True):
+    pass
+
+
+class InstanceFounded(SetupEvent, frozen=True, tag="instance.founded"):
+    id: str
+
+
+class WorkspaceAdded(SetupEvent, frozen=True, tag="workspace.added"):
+    name: str
+    path: str
+    branch: str
+
+
+class WorkspaceMoved(SetupEvent, frozen=True, tag="workspace.moved"):
+    name: str
+    path: str
+
+
+class SettingChanged(SetupEvent, frozen=True, tag="setting.changed"):
+    key: str
+    value: Any
+    workspace: str | None
+
+
+class SettingReset(SetupEvent, frozen=True, tag="setting.reset"):
+    key: str
+    workspace: str | None
+
+
+def evolve(setup: Setup, event: SetupEvent, at: datetime) -> Setup:
+    match event:
+        case InstanceFounded():
+            return replace(setup, instance_id=event.id)
+        case WorkspaceAdded():
+            return _with(setup, Workspace(event.name, event.path, event.branch, {}))
+        case WorkspaceMoved():
+            return _with(setup, replace(setup.workspaces[event.name], path=event.path))
+        case SettingChanged() | SettingReset():
+            holder = setup.workspaces[event.workspace] if event.workspace else setup
+            settings = {key: value for key, value in holder.settings.items() if key != event.key}
+            if isinstance(event, SettingChanged):
+                settings[event.key] = event.value
+            if isinstance(holder, Workspace):
+                return _with(setup, replace(holder, settings=settings))
+            return replace(setup, settings=settings)
+    return setup
+
+
+def _with(setup: Setup, workspace: Workspace) -> Setup:
+    return replace(setup, workspaces={**setup.workspaces, workspace.name: workspace})
+
+
+SETUP = Aggregate("setup", "Setup", SetupEvent, evolve, Setup(None, {}, {}))

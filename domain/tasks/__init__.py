@@ -1,0 +1,1 @@
+"""A Task, from its prompt through its Attempts to its merge."""

@@ -1,0 +1,64 @@
+"""Rules of the merge queue. Each is a no-op for a Task that has left the queue, so a late result is dropped."""
+
+from collections.abc import Sequence
+
+from domain.errors import RefusedError
+from domain.log import Events
+from domain.setup.checks import Check
+from domain.tasks import events as e
+from domain.tasks.attempts import fail
+from domain.tasks.state import Failure, Hold, State, Task
+from domain.tasks.steps import Reconcile
+
+BATCH = 16
+
+
+def head_of(task: Task) -> str:
+    return task.attempt.end_commit or task.attempt.taken.head
+
+
+def message_for(task: Task) -> str:
+    return f"Merge Task {task.id}: {task.title}\n\nHarmonic-Task: {task.id}"
+
+
+def checks_due(batch: Sequence[Task], merged_tree: str) -> list[Check]:
+    """Every check of every Task in the batch, once, unless it has passed on this very tree."""
+    passed = [check for task in batch if task.attempt.taken.tree == merged_tree for check in task.attempt.plan.checks]
+    due: list[Check] = []
+    for check in (check for task in batch for check in task.attempt.plan.checks):
+        if check not in passed and check not in due:
+            due.append(check)
+    return due
+
+
+def hold(task: Task, why: Hold) -> Events:
+    if task.state is not State.MERGING:
+        return []
+    return [*abandon(task), *([] if task.hold == why else [e.MergeHeld(why)])]
+
+
+def hand_back(task: Task, conflicts: tuple[str, ...]) -> Events:
+    """The work does not fit the base. That spends no Attempt."""
+    return [e.MergeConflicted(conflicts), e.TaskParked(Reconcile())] if task.state is State.MERGING else []
+
+
+def reject(task: Task, failure: Failure) -> Events:
+    return fail(task, failure) if task.state is State.MERGING else []
+
+
+def escalate(task: Task, reason: str) -> Events:
+    return [e.TaskEscalated(reason)] if task.state is State.MERGING else []
+
+
+def begin_publish(task: Task, head: str, commit: str) -> Events:
+    if task.state is not State.MERGING or head_of(task) != head:
+        raise RefusedError(f"Task {task.id} left the merge queue.")
+    return [e.PublishBegan(commit)]
+
+
+def abandon(task: Task) -> Events:
+    return [e.PublishAbandoned()] if task.publishing else []
+
+
+def land(task: Task, merged: e.Merged, branch: Events) -> Events:
+    return [merged, *branch, e.TaskDone()] if task.state is State.MERGING else []

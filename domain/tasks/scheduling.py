@@ -1,0 +1,107 @@
+"""Which Tasks start next, and what the others are waiting for."""
+
+from collections import Counter
+from collections.abc import Iterable, Mapping
+
+from domain.log import Value
+from domain.setup.scope import Scope
+from domain.setup.settings import (
+    AUTO_RUNNER,
+    ISOLATION,
+    MACHINE_LIMIT,
+    MASTER_SWITCH,
+    PRIORITY,
+    WORKSPACE_CAP,
+    Isolation,
+    Priority,
+)
+from domain.setup.state import Setup
+from domain.tasks.state import State, Task
+from domain.text import listing
+
+_RANKS = {"high": 0, "normal": 1, "low": 2}
+
+
+class Load(Value, frozen=True):
+    """By Workspace: how many Tasks work, and which direct Task holds the checkout."""
+
+    working: Mapping[str, int]
+    holders: Mapping[str, int]
+
+
+class Contender(Value, frozen=True):
+    """A ready Task with no open blocker. A priority or isolation of None is inherited."""
+
+    id: int
+    workspace: str
+    by_hand: bool
+    under_way: bool
+    priority: Priority | None
+    isolation: Isolation | None
+    unblocks: int
+
+
+def free_slots(setup: Setup, load: Load) -> int:
+    return Scope(setup)[MACHINE_LIMIT] - sum(load.working.values())
+
+
+def runs_unasked(scope: Scope) -> bool:
+    return scope[MASTER_SWITCH] and scope[AUTO_RUNNER]
+
+
+def pick(setup: Setup, load: Load, contenders: Iterable[Contender]) -> list[int]:
+    """Tasks started by hand or already under way go first; then priority, Tasks unblocked, and age."""
+
+    def place(contender: Contender) -> tuple[int, ...]:
+        priority = contender.priority or Scope(setup, contender.workspace)[PRIORITY]
+        return (not contender.by_hand, not contender.under_way, _RANKS[priority], -contender.unblocks, contender.id)
+
+    working, holders = Counter(load.working), dict(load.holders)
+    picked = []
+    for contender in sorted(contenders, key=place):
+        scope = Scope(setup, contender.workspace)
+        direct = (contender.isolation or scope[ISOLATION]) == "direct"
+        if _kept_waiting(scope, Load(working, holders), contender.id, contender.by_hand, direct):
+            continue
+        picked.append(contender.id)
+        working[contender.workspace] += 1
+        if direct:
+            holders[contender.workspace] = contender.id
+    return picked
+
+
+def waiting_on(task: Task, setup: Setup, load: Load, open_blockers: Mapping[int, State]) -> str | None:
+    """What a Task that is not moving waits for, and what would move it."""
+    match task.state:
+        case State.DRAFT:
+            return f"It is a draft. Queue it with `harmonic task queue {task.id}`."
+        case State.ESCALATED if task.hold:
+            return f"{task.hold.reason} When you are ready: `harmonic task retry {task.id}`."
+        case State.MERGING:
+            return task.hold.reason if task.hold else "It is in the merge queue."
+        case State.READY if open_blockers:
+            names = [f"#{id_} ({state})" for id_, state in sorted(open_blockers.items())]
+            stuck = State.CANCELLED in open_blockers.values()
+            fix = "Retry what was cancelled, or edit the blockers." if stuck else "It starts once that is done."
+            return f"Blocked by {listing(names)}. {fix}"
+        case State.READY:
+            scope = task.scope(setup)
+            direct = (task.site.isolation if task.site else scope[ISOLATION]) == "direct"
+            return _kept_waiting(scope, load, task.id, task.by_hand, direct) or "It is about to start."
+    return None
+
+
+def _kept_waiting(scope: Scope, load: Load, task_id: int, by_hand: bool, direct: bool) -> str | None:
+    workspace = scope.workspace.name
+    by_name = f"or start it with `harmonic task run {task_id}`"
+    if not by_hand and not scope[MASTER_SWITCH]:
+        return f"The master switch is off. Turn it on with `harmonic resume`, {by_name}."
+    if not by_hand and not scope[AUTO_RUNNER]:
+        return f"The Auto-Runner is off. Turn {AUTO_RUNNER.key} on, {by_name}."
+    if direct and (holder := load.holders.get(workspace, task_id)) != task_id:
+        return f"Direct Task #{holder} holds the checkout until it is done or cancelled."
+    if load.working.get(workspace, 0) >= scope[WORKSPACE_CAP]:
+        return f"It needs a slot: the Workspace is at its cap of {scope[WORKSPACE_CAP]} ({WORKSPACE_CAP.key})."
+    if free_slots(scope.setup, load) <= 0:
+        return f"It needs a slot: the machine is at its limit of {scope[MACHINE_LIMIT]} ({MACHINE_LIMIT.key})."
+    return None

@@ -1,0 +1,1 @@
+"""What an operator runs, and the one place that wires everything."""

@@ -1,0 +1,1 @@
+"""Benchmarks, each beside a baseline taken in the same run."""

@@ -1,0 +1,1 @@
+"""A scratch repository and a scripted agent, run through the real pipeline."""

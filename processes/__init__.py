@@ -1,0 +1,1 @@
+"""Command handling, process managers, and the jobs they order."""

@@ -1,0 +1,31 @@
+"""What jobs act on, and the locks that keep them out of each other's way."""
+
+import asyncio
+from collections.abc import Hashable
+from dataclasses import dataclass, field
+from weakref import WeakValueDictionary
+
+from adapters.archive import Archive
+from adapters.git.pool import Pools
+from adapters.git.repository import Repositories, Repository
+from domain.setup.scope import Scope
+from domain.setup.settings import GIT_TIMEOUT
+
+
+@dataclass
+class Surroundings:
+    instance: str
+    """Starts the mark of every process that this service must not leave running."""
+    archive: Archive
+    pools: Pools
+    repositories: Repositories = field(default_factory=Repositories)
+    _locks: WeakValueDictionary[Hashable, asyncio.Lock] = field(default_factory=WeakValueDictionary)
+
+    def mark(self, owner: str) -> str:
+        return f"{self.instance}/{owner}/"
+
+    def lock(self, *subject: Hashable) -> asyncio.Lock:
+        return self._locks.setdefault(subject, asyncio.Lock())
+
+    async def repository(self, scope: Scope, **env: str) -> Repository:
+        return (await self.repositories.at(scope.workspace.path)).using(scope[GIT_TIMEOUT], **env)

@@ -1,0 +1,60 @@
+"""The Auto-Runner. Nothing else gives a Task a slot, so the limits cannot be raced past."""
+
+from domain.log import Entry
+from domain.setup.scope import Installed, Scope
+from domain.setup.settings import ISOLATION, WORKSPACE_CAP
+from domain.setup.state import SettingChanged, SettingReset, Setup
+from domain.tasks import attempts, scheduling
+from domain.tasks import events as e
+from domain.tasks.fold import TASK
+from domain.tasks.scheduling import Contender, Load
+from processes.journal import Journal, Unit, Work
+from projections import board
+from projections.projection import Database
+from projections.views import Views
+
+_MAY_BE_READY = (e.TaskQueued, e.TaskEdited, e.RunRequested, e.TaskRetried, e.TaskParked, SettingChanged, SettingReset)
+_FREES_A_SLOT = (e.AttemptFailed, e.MergeQueued, e.TaskDone, e.TaskEscalated, e.TaskCancelled)
+
+
+class AutoRunner:
+    name = "auto-runner"
+
+    def __init__(self, journal: Journal, views: Views, installed: Installed) -> None:
+        self._journal, self._views, self._installed = journal, views, installed
+
+    def wants(self, entry: Entry) -> bool:
+        if isinstance(entry.event, e.TaskCreated):
+            return not entry.event.draft
+        return isinstance(entry.event, _MAY_BE_READY + _FREES_A_SLOT)
+
+    async def react(self, entries: list[Entry]) -> Unit[object] | None:
+        setup = await self._journal.setup()
+        async with self._views.read() as db:
+            load = await board.load(db)
+            if scheduling.free_slots(setup, load) <= 0:
+                return None
+            contenders = [c for name in setup.workspaces for c in await _contenders(db, setup, load, name)]
+        if not (picked := scheduling.pick(setup, load, contenders)):
+            return None
+
+        async def start(work: Work) -> None:
+            for task_id in picked:
+                await work.decide(TASK, task_id, attempts.start, await work.setup(), self._installed)
+
+        return start
+
+
+async def _contenders(db: Database, setup: Setup, load: Load, workspace: str) -> list[Contender]:
+    scope = Scope(setup, workspace)
+    room = min(scope[WORKSPACE_CAP] - load.working.get(workspace, 0), scheduling.free_slots(setup, load))
+    if room <= 0:
+        return []
+    return await board.contenders(
+        db,
+        workspace,
+        room,
+        only_by_hand=not scheduling.runs_unasked(scope),
+        holder=load.holders.get(workspace),
+        isolation=scope[ISOLATION],
+    )

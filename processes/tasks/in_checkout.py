@@ -1,0 +1,50 @@
+"""Direct mode: the agent works in the operator's checkout. Harmonic only ever looks at it."""
+
+from collections.abc import AsyncIterator
+from dataclasses import dataclass
+from pathlib import Path
+
+from adapters.git.repository import Repository
+from adapters.git.status import Status, status, unobtrusive
+from domain.log import Event
+from domain.tasks import events as e
+from domain.tasks.state import NAMED_PATHS, Candidate, Task
+from domain.tasks.steps import Step
+
+
+@dataclass(frozen=True)
+class InCheckout:
+    repository: Repository
+    task: Task
+
+    @property
+    def path(self) -> Path:
+        return self.repository.root
+
+    async def prepare(self) -> AsyncIterator[Event]:
+        branch = await self.repository.current_branch()
+        found = await self._status()
+        yield e.CheckoutEntered(branch, found.head, tuple(found.paths))
+
+    reconcile = prepare
+
+    async def inspect(self) -> Event:
+        site, found = self.task.begun, await self._status()
+        theirs = set(site.dirty_before)
+        uncommitted = tuple(path for path in found.paths if path not in theirs)[:NAMED_PATHS]
+        changed = bool(uncommitted) or found.head != site.start_commit
+        return e.CandidateTaken(
+            Candidate(site.start_commit, found.head, await self.repository.tree_of(found.head), changed, uncommitted)
+        )
+
+    async def deliver(self) -> AsyncIterator[Event]:
+        yield e.AttemptPassed(self.task.attempt.taken.head)
+
+    async def recover(self, step: Step) -> None:
+        """Locks and files here may be the operator's, so they stay."""
+
+    async def undo_checks(self) -> None:
+        """What the checks made cannot be told from what the operator did meanwhile, so it stays."""
+
+    async def _status(self) -> Status:
+        return await status(unobtrusive(self.repository.git))

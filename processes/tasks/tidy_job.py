@@ -1,0 +1,81 @@
+"""When a Task ends, take away what Harmonic made for it, and keep under a ref whatever was not merged."""
+
+from collections.abc import AsyncIterator
+
+from adapters.git.pool import Pool
+from adapters.git.repository import Repository
+from adapters.git.worktree import Worktree
+from adapters.store.jobs import Job
+from domain.log import Event, Origin
+from domain.tasks import events as e
+from domain.tasks.fold import TASK
+from domain.tasks.state import State, Task
+from processes.journal import Journal
+from processes.surroundings import Surroundings
+
+
+class TidyJob:
+    def __init__(self, journal: Journal, surroundings: Surroundings) -> None:
+        self._journal, self._surroundings = journal, surroundings
+        self.job = Job("tidy", self.run)
+        journal.on(e.TaskCancelled, self.job, lambda task_id, _: {"task_id": task_id})
+
+    async def run(self, task_id: int, tries: int) -> None:
+        async with self._surroundings.lock("task", task_id):
+            task = await self._journal.load(TASK, task_id)
+            if task.state is not State.CANCELLED or not task.attempts:
+                return
+            facts: list[Event] = []
+            if files := await self._surroundings.archive.of(task.workspace, task.id).seal(task.files):
+                facts.append(e.FilesArchived(files))
+            if task.attempt.plan.isolation == "worktree":
+                repository = await self._surroundings.repository(task.scope(await self._journal.setup()))
+                facts += [
+                    fact async for fact in _put_away(repository, self._surroundings.pools.of(task.workspace), task)
+                ]
+            await self._journal.record(Origin("harmonic"), TASK, task_id, facts)
+
+
+async def _put_away(repository: Repository, pool: Pool, task: Task) -> AsyncIterator[Event]:
+    if worktree := pool.held(repository, TASK.stream(task.id)):
+        if not await _save(worktree, task):
+            yield e.WorkKept(str(worktree.path))
+            return
+        await pool.discard(worktree, TASK.stream(task.id))
+    if task.worktree:
+        yield e.WorktreeReleased()
+    for ref in (await repository.git("for-each-ref", "--format=%(refname)", _aside(task))).split():
+        if ref not in task.kept_refs:
+            yield e.WorkKept(ref)
+    if task.site:
+        yield await retire_branch(repository, task.site.branch, task.attempt.plan.base)
+
+
+async def _save(worktree: Worktree, task: Task) -> bool:
+    """Whether everything in the worktree is now held by a ref."""
+    if not worktree.intact:
+        return False
+    worktree.unlock()
+    found = await worktree.status()
+    if any((worktree.path / path / ".git").exists() for path in found.paths):
+        return False  # A commit cannot hold what is in a repository inside this one.
+    commit = await worktree.pack(found.head) if found.changes else found.head
+    if task.site and found.branch == task.site.branch and not worktree.merging:
+        await worktree.git("reset", "--quiet", commit, "--")
+    elif task.site:
+        await worktree.git("update-ref", f"{_aside(task)}/{commit[:12]}", commit)
+    return True
+
+
+def _aside(task: Task) -> str:
+    return f"refs/harmonic/task-{task.id}"
+
+
+async def retire_branch(repository: Repository, branch: str, base: str) -> Event:
+    """Delete a Task's branch if the base has all of it and nobody has it checked out."""
+    if tip := await repository.tip(branch):
+        base_tip = await repository.tip(base)
+        if not (base_tip and await repository.contains(base_tip, tip)) or await repository.checkout_of(branch):
+            return e.WorkKept(f"refs/heads/{branch}")
+        await repository.delete_branch(branch, tip)
+    return e.BranchDeleted(branch)

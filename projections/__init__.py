@@ -1,0 +1,1 @@
+"""Read models. Each can be dropped and folded again from the log."""
