@@ -82,7 +82,7 @@ async def service(data_dir: DataDir, database_url: str | None) -> AsyncIterator[
             TidyJob(journal, surroundings).job,
             MergeJob(journal, read_models, surroundings).job,
         ):
-            jobs.register(job)
+            journal.register(job)
         managers: list[ProcessManager] = [AutoRunner(journal, read_models, installed)]
 
         # They stop in the reverse of this order, so that each still has what it needs.

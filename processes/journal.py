@@ -3,7 +3,7 @@
 import asyncio
 from collections import OrderedDict, defaultdict
 from collections.abc import Awaitable, Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime
 from secrets import token_hex
 from typing import Any, Concatenate, Generic, ParamSpec, TypeVar
@@ -119,6 +119,14 @@ class Journal:
     def on(self, intent: type[E], job: Job, arguments: Callable[[Any, E], dict[str, Any]]) -> None:
         """Whenever `intent` is recorded, `job` is enqueued in the same transaction."""
         self._intents[intent].append((job, arguments))
+
+    def register(self, job: Job) -> None:
+        async def run(**arguments: Any) -> float | None:
+            # A worker can see the commit that ordered the job a moment before we do. Queueing behind it waits that out.
+            await self.run(Origin("harmonic"), Work.setup)
+            return await job.run(**arguments)
+
+        self._jobs.register(replace(job, run=run))
 
     def jobs_for(self, key: Key, event: Event) -> list[JobOrder]:
         return [JobOrder(job, arguments(key, event)) for job, arguments in self._intents.get(type(event), ())]
