@@ -7,6 +7,8 @@ from hashlib import sha256
 
 from itsdangerous import BadData, URLSafeTimedSerializer
 
+from api.backend import Backend
+
 LINK_SECONDS = 120
 SESSION_SECONDS = 30 * 24 * 3600
 
@@ -20,7 +22,8 @@ class Caller:
 
 
 class Access:
-    def __init__(self, operator_token: str) -> None:
+    def __init__(self, operator_token: str, backend: Backend) -> None:
+        self._backend = backend
         self._token = operator_token
         # Sessions are signed with the token, so that replacing it signs every browser out.
         self._sessions = URLSafeTimedSerializer(operator_token, "session", signer_kwargs={"digest_method": sha256})

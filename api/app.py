@@ -5,12 +5,13 @@ from collections.abc import Collection
 from starlette.applications import Starlette
 from starlette.middleware import Middleware
 from starlette.requests import Request
-from starlette.responses import JSONResponse, PlainTextResponse, Response
+from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
-from api import events, files, sign_in
+from api import events, exports, files, mcp, sign_in
 from api.access import Access
 from api.backend import Backend
+from api.console import pages
 from api.graphql.endpoint import Endpoint
 from api.guard import Guard, refusal
 from domain.errors import HarmonicError
@@ -26,10 +27,12 @@ def build(backend: Backend, access: Access, hosts: Collection[str]) -> Starlette
             Route("/graphql", graphql, methods=["GET", "POST"]),
             WebSocketRoute("/graphql", graphql),
             Route("/healthz", _healthy),
-            Route("/", _home),
             *events.routes(backend.log),
             *files.routes(backend),
+            *exports.routes(backend),
+            *mcp.routes(backend),
             *sign_in.routes(access),
+            *pages.routes(backend),
         ],
         middleware=[Middleware(Guard, access=access, hosts=hosts)],
         exception_handlers={HarmonicError: _refused},
@@ -39,10 +42,6 @@ def build(backend: Backend, access: Access, hosts: Collection[str]) -> Starlette
 
 async def _healthy(request: Request) -> Response:
     return JSONResponse({"status": "ready"})
-
-
-async def _home(request: Request) -> Response:
-    return PlainTextResponse("You are signed in to Harmonic. The API is at /graphql, and the log at /events.\n")
 
 
 async def _refused(request: Request, error: Exception) -> Response:

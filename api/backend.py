@@ -4,8 +4,14 @@ from dataclasses import dataclass
 
 from domain.archive import Archive
 from domain.log import Log
+from processes.agent_keys import AgentKeys
+from processes.audit import Audit
+from processes.credentials import Credentials
+from processes.doctor import Doctor
+from processes.exports.commands import Exports
 from processes.journal import Journal
 from processes.managers import Supervisor
+from processes.notifications.commands import Notifications
 from processes.setup import SetupCommands
 from processes.tasks.commands import TaskCommands
 from processes.tasks.diffs import Diffs
@@ -19,6 +25,12 @@ class Backend:
     views: Views
     archive: Archive
     supervisor: Supervisor
+    agent_keys: AgentKeys
     setup: SetupCommands
     tasks: TaskCommands
     diffs: Diffs
+    audit: Audit
+    credentials: Credentials
+    doctor: Doctor
+    exports: Exports
+    notifications: Notifications

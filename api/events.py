@@ -34,7 +34,8 @@ async def pages(log: Log, after: int) -> AsyncIterator[list[Entry]]:
 
 
 def task_of(entry: Entry) -> int | None:
-    return int(entry.key) if isinstance(entry.event, TaskEvent) else None
+    """The Task that an event belongs to or, as an Export's does, is about."""
+    return int(entry.key) if isinstance(entry.event, TaskEvent) else getattr(entry.event, "task_id", None)
 
 
 def data_of(entry: Entry) -> dict[str, Any]:

@@ -2,12 +2,24 @@
 
 from typing import Any
 
+from domain.access import aggregates as access
+from domain.audit import aggregates as audit
+from domain.exports import aggregates as exports
 from domain.log import Aggregate, Event
+from domain.notifications import aggregates as notifications
 from domain.requests import REQUEST
 from domain.setup.state import SETUP
 from domain.tasks.fold import TASK
 
-AGGREGATES: tuple[Aggregate[Any], ...] = (SETUP, TASK, REQUEST)
+AGGREGATES: tuple[Aggregate[Any], ...] = (
+    SETUP,
+    TASK,
+    REQUEST,
+    *access.AGGREGATES,
+    *audit.AGGREGATES,
+    *exports.AGGREGATES,
+    *notifications.AGGREGATES,
+)
 
 TOPICS: dict[str, type[Event]] = {
     event.topic(): event for aggregate in AGGREGATES for event in aggregate.events.__subclasses__()

@@ -14,8 +14,8 @@ import uvicorn
 from api import app
 from api.access import Access
 from domain.errors import NeedsOperatorError
-from ops import wiring
 from ops.data_dir import DataDir
+from ops.wiring.service import service
 
 
 class _Server(uvicorn.Server):
@@ -59,8 +59,8 @@ async def _serve(
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    async with wiring.service(data_dir, database_url) as backend:
-        http = app.build(backend, Access(data_dir.secret(data_dir.token)), hosts)
+    async with service(data_dir, database_url, url := _url(listener)) as backend:
+        http = app.build(backend, Access(data_dir.secret(data_dir.token), backend), hosts)
         config = uvicorn.Config(
             http, lifespan="off", log_config=None, access_log=False, server_header=False, ws_max_size=app.MAX_BODY_BYTES
         )
@@ -68,7 +68,7 @@ async def _serve(
         serving = asyncio.create_task(server.serve([listener]))
         serving.add_done_callback(lambda _: stop.set())
         gc.freeze()  # What is loaded by now stays, and need not be walked again.
-        data_dir.announce(url := _url(listener))
+        data_dir.announce(url)
         ready(url)
         await stop.wait()
         server.should_exit = True

@@ -58,10 +58,7 @@ class Supervisor:
             pause = 0.1 if loop.time() - began > 60 else min(pause * 2, 5)
             await asyncio.sleep(pause)
 
-    async def manage(self, manager: ProcessManager) -> None:
-        await self.keep(manager.name, lambda: self._follow(manager))
-
-    async def _follow(self, manager: ProcessManager) -> None:
+    async def follow(self, manager: ProcessManager) -> None:
         log = self._journal.log
         position = saved = await log.position_of(manager.name)
         while True:

@@ -10,15 +10,18 @@ from adapters.git.pool import Pools
 from adapters.git.repository import Repositories, Repository
 from domain.setup.scope import Scope
 from domain.setup.settings import GIT_TIMEOUT
+from processes.agent_keys import AgentKeys
 
 
 @dataclass
 class Surroundings:
     instance: str
     """Starts the mark of every process that this service must not leave running."""
+    url: str
     archive: Archive
     pools: Pools
     repositories: Repositories = field(default_factory=Repositories)
+    agent_keys: AgentKeys = field(default_factory=AgentKeys)
     _locks: WeakValueDictionary[Hashable, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     def mark(self, owner: str) -> str:

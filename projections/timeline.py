@@ -60,9 +60,11 @@ async def _fold(db: Database, page: Page) -> None:
     await insert(db, "timeline", records)
 
 
-async def of(db: Database, task_id: int, first: int, after: str | None) -> Slice[TimelineRow]:
-    query = "SELECT * FROM timeline WHERE task = %s AND position > %s ORDER BY position LIMIT %s"
-    found = await rows(db, query, [task_id, cursor(after) or 0, page_size(first) + 1])
+async def of(db: Database, task_id: int, first: int, after: str | None, until: int | None = None) -> Slice[TimelineRow]:
+    query = "SELECT * FROM timeline WHERE task = %s AND position > %s AND position <= %s ORDER BY position LIMIT %s"
+    found = await rows(
+        db, query, [task_id, cursor(after) or 0, 2**63 - 1 if until is None else until, page_size(first) + 1]
+    )
     return Slice.of(((row[0], TimelineRow(*row[:-1])) for row in found), first)
 
 

@@ -9,10 +9,19 @@ from psycopg_pool import AsyncConnectionPool
 
 from domain.errors import UnavailableError
 from domain.log import Entry, Log
-from projections import board, tasks, timeline
+from projections import archives, board, exports, inbox, spending, stats, tasks, timeline
 from projections.projection import Database, Projection, rows
 
-PROJECTIONS: tuple[Projection, ...] = (tasks.PROJECTION, board.PROJECTION, timeline.PROJECTION)
+PROJECTIONS: tuple[Projection, ...] = (
+    tasks.PROJECTION,
+    board.PROJECTION,
+    timeline.PROJECTION,
+    *archives.PROJECTIONS,
+    *exports.PROJECTIONS,
+    *inbox.PROJECTIONS,
+    *spending.PROJECTIONS,
+    *stats.PROJECTIONS,
+)
 SCHEMA = "harmonic_views"
 
 _PAGE = 2000

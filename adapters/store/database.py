@@ -51,14 +51,14 @@ async def claim(conninfo: str) -> AsyncIterator[None]:
         yield
 
 
-def pool(conninfo: str, schema: str, size: int) -> Pool:
-    """Connections for what can be made again from the log, so that their commits need not wait for the disk.
+def pool(conninfo: str, schema: str, size: int, *, durable: bool = False) -> Pool:
+    """Unless `durable`, for what can be made again from the log, so that its commits need not wait for the disk.
 
     Postgres never keeps a later commit and loses an earlier one, so nothing here outlives the events behind it.
     """
 
     async def configure(connection: psycopg.AsyncConnection[Any]) -> None:
         await connection.set_autocommit(True)
-        await connection.execute(f"SET synchronous_commit = off; SET jit = off; SET search_path = {schema}")
+        await connection.execute(f"SET synchronous_commit = {durable}; SET jit = off; SET search_path = {schema}")
 
     return AsyncConnectionPool(conninfo, min_size=1, max_size=size, configure=configure, open=False)

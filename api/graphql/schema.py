@@ -9,7 +9,21 @@ from strawberry.extensions import ParserCache, ValidationCache
 from strawberry.schema.config import StrawberryConfig
 from strawberry.tools import merge_types
 
-from api.graphql import board, events, service, setup, task_commands
+from api.graphql import (
+    access,
+    audit,
+    board,
+    doctor,
+    events,
+    exports,
+    notifications,
+    prompts,
+    service,
+    setup,
+    stats,
+    steering,
+    task_commands,
+)
 from api.graphql.context import Json, Position
 from domain.errors import HarmonicError
 
@@ -42,10 +56,31 @@ _SCALARS: dict[object, Any] = {
     Json: strawberry.scalar(name="JSON", description="Any JSON value."),
 }
 
+_NOUNS = (
+    board,
+    task_commands,
+    steering,
+    setup,
+    prompts,
+    events,
+    audit,
+    exports,
+    notifications,
+    stats,
+    access,
+    doctor,
+    service,
+)
+
+
+def _root(name: str) -> type:
+    return merge_types(name, tuple(getattr(noun, name) for noun in _NOUNS if hasattr(noun, name)))
+
+
 schema = _Schema(
-    query=merge_types("Query", (board.Query, setup.Query, events.Query, service.Query)),
-    mutation=merge_types("Mutation", (task_commands.Mutation, setup.Mutation, service.Mutation)),
-    subscription=merge_types("Subscription", (events.Subscription, board.Subscription)),
+    query=_root("Query"),
+    mutation=_root("Mutation"),
+    subscription=_root("Subscription"),
     extensions=[ParserCache, ValidationCache],
     config=StrawberryConfig(scalar_map=_SCALARS),
 )

@@ -6,9 +6,9 @@ import strawberry
 
 from api.graphql.context import Json
 from domain.setup import setting
+from domain.setup.catalog import SETTINGS
 from domain.setup.scope import Scope
 from domain.setup.setting import Level, stored
-from domain.setup.settings import SETTINGS
 
 strawberry.enum(Level, name="SettingLevel")
 

@@ -7,9 +7,10 @@ from api.graphql.context import Info, Json, Key, request
 from api.graphql.settings import Setting, settings_at
 from domain.errors import InvalidError
 from domain.setup import checks, commands, harness, state
+from domain.setup.catalog import setting_named
 from domain.setup.scope import Scope
 from domain.setup.setting import stored
-from domain.setup.settings import CHECKS, setting_named
+from domain.setup.settings import CHECKS
 from processes.journal import R
 
 

@@ -42,6 +42,8 @@ class Around:
 
     load: scheduling.Load
     blockers: Mapping[int, State]
+    as_of: int | None = None
+    """The position that these Tasks are seen at, if that is not the present."""
 
     @classmethod
     async def read(cls, db: Database, tasks: Collection[Known]) -> "Around":
@@ -153,7 +155,8 @@ class Task:
     @strawberry.field
     async def timeline(self, info: Info, first: int = 200, after: str | None = None) -> Connection[TimelineRow]:
         async with info.context.backend.views.read() as db:
-            return connection(await timeline.of(db, self.id, first, after), after, TimelineRow.of)
+            rows = await timeline.of(db, self.id, first, after, until=self.around.as_of if self.around else None)
+        return connection(rows, after, TimelineRow.of)
 
     def _files(self, info: Info) -> Files:
         return Files(self.task, info.context.backend.archive.of(self.workspace, self.id))

@@ -84,8 +84,8 @@ class Scope:
             places = " or ".join(_PLACES[level] for level in setting.levels)
             raise InvalidError(f"{setting.key} cannot be set {_PLACES[self.level]}. Set it {places}.")
         read = setting.read(msgspec.to_builtins(value))
-        if setting is HARNESS and read is not None:
-            self.harness(read)
+        if setting.vet:
+            setting.vet(self, read)
         if setting.overlay:
             self._admit_rows(setting, read)
         return stored(read)

@@ -1,5 +1,6 @@
 """How a setting is declared. Validation, inheritance, the API, the CLI and the docs all derive from this."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 from enum import StrEnum
 from typing import Any, Generic, TypeVar, cast
@@ -34,6 +35,8 @@ class Setting(Generic[T]):
     levels: tuple[Level, ...]
     help: str
     overlay: bool = False
+    vet: Callable[[Any, Any], object] | None = None
+    """Given the Scope and a value of the right type, raises InvalidError if the value is wrong all the same."""
 
     def read(self, stored: object) -> T:
         try:

@@ -1,10 +1,9 @@
-"""Every setting, declared once."""
+"""Settings for running Tasks."""
 
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 from msgspec import Meta
 
-from domain.errors import unknown
 from domain.setup.checks import Check
 from domain.setup.harness import Harness
 from domain.setup.overlay import Inherited
@@ -23,6 +22,7 @@ HARNESS = Setting[str | None](
     None,
     PER_TASK,
     "The Harness that works on a Task. With none set, the first installed one; those you added come first.",
+    vet=lambda scope, name: name and scope.harness(name),
 )
 MODEL = Setting[str | None](
     "defaults.model", Label | None, None, PER_TASK, "The Model to ask for. With none set, the Harness's own."
@@ -70,13 +70,3 @@ CHECKS = Setting[tuple[Check, ...]](
     "What must pass before a merge, in order. A lower level adds to the list, reorders it or turns rows off.",
     overlay=True,
 )
-
-SETTINGS: dict[str, Setting[Any]] = {
-    setting.key: setting for setting in list(globals().values()) if isinstance(setting, Setting)
-}
-
-
-def setting_named(key: str) -> Setting[Any]:
-    if key not in SETTINGS:
-        raise unknown("setting", key, SETTINGS, "`harmonic config list` shows them all.")
-    return SETTINGS[key]

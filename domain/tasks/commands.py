@@ -5,8 +5,9 @@ from typing import Any
 
 from domain.errors import InvalidError, NotFoundError, RefusedError
 from domain.log import Events, Value
+from domain.setup.catalog import setting_named
 from domain.setup.scope import Scope
-from domain.setup.settings import ISOLATION, setting_named
+from domain.setup.settings import ISOLATION
 from domain.setup.state import Setup
 from domain.tasks import events as e
 from domain.tasks.state import State, Task

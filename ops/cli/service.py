@@ -101,11 +101,11 @@ def rebuild(*, database_url: DatabaseUrl = None, session: Session = Session()) -
     else:
         import asyncio
 
-        from ops import wiring
+        from ops.wiring.stores import stores
 
         async def offline() -> int:
-            async with wiring.stores(session.directory, database_url) as stores:
-                return await stores.views.rebuild()
+            async with stores(session.directory, database_url) as opened:
+                return await opened.views.rebuild()
 
         events = asyncio.run(offline())
     session.show({"events": events}, f"Rebuilt every projection from {counted(events, 'event')}.")

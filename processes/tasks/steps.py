@@ -5,9 +5,9 @@ from collections.abc import AsyncIterator
 from adapters.acp.agent import Agent
 from adapters.checks import run_command
 from adapters.children import MARK
-from domain import prompts
 from domain.archive import OUTPUT, PROMPT, TRANSCRIPT
 from domain.log import Event, Origin
+from domain.prompts import compose as prompts
 from domain.setup.scope import Scope
 from domain.tasks import events as e
 from domain.tasks.fold import TASK

@@ -53,7 +53,7 @@ def test_when_attempts_run_out_the_task_escalates_and_a_retry_has_a_fresh_budget
 
 def test_checks_run_in_order_in_their_directory_and_stop_at_the_first_failure(workspace, tmp_path):
     workspace.set("attempts.max", 1)
-    workspace.check(f"echo $WORD $(basename \"$PWD\") >> {tmp_path}/ran", "one", directory="sub", env={"WORD": "first"})
+    workspace.check(f'echo $WORD $(basename "$PWD") >> {tmp_path}/ran', "one", directory="sub", env={"WORD": "first"})
     workspace.check("sleep 60", "two", timeoutSeconds=0.2)
     workspace.check(f"echo third >> {tmp_path}/ran", "three")
     task = workspace.task("commit('sub/x', 'x')")

@@ -48,7 +48,7 @@ def test_a_red_batch_is_split_and_only_the_culprit_goes_back(workspace, repo, se
 
 
 def test_the_merged_tree_is_checked_only_if_the_base_moved(workspace, repo, gate, tmp_path):
-    workspace.check(f"basename \"$PWD\" >> {tmp_path}/ran")
+    workspace.check(f'basename "$PWD" >> {tmp_path}/ran')
     workspace.task("commit('x', 'x')").ends()
     task = workspace.task(f"commit('y', 'y'); {gate}")
     gate.reached()

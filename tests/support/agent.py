@@ -1,8 +1,8 @@
 """An ACP agent that plays Python scripts. It stands in for the model, at the far end of the real wire.
 
 `@name` in a prompt selects `name.py` from the folder given on the command line. The script runs for that turn
-and for later turns of the Session, with `prompt`, `turn`, `result` and this module's names at hand. What it is told is kept in
-`name.turns`, one JSON object a line.
+and for later turns of the Session, with `prompt`, `turn`, `result` and this module's names at hand.
+What it is told is kept in `name.turns`, one JSON object a line.
 """
 
 import itertools

@@ -96,7 +96,9 @@ class Service:
         self.ask(query, k=key, v=value, w=workspace)
 
     def add_harness(self, name, command, **profile):
-        query = "mutation($n: String!, $c: [String!]!, $p: JSON) { addHarness(name: $n, command: $c, profile: $p) { name } }"
+        query = """mutation($n: String!, $c: [String!]!, $p: JSON) {
+            addHarness(name: $n, command: $c, profile: $p) { name }
+        }"""
         self.ask(query, n=name, c=command, p=profile)
 
     def workspace(self, repo):

@@ -1,0 +1,1 @@
+"""Exports, their Destinations, redaction and retention."""

@@ -1,0 +1,1 @@
+"""What Harmonic says to agents."""

@@ -1,0 +1,5 @@
+"""harmonic audit"""
+
+from cyclopts import App
+
+app = App()

@@ -1,0 +1,5 @@
+"""harmonic channels"""
+
+from cyclopts import App
+
+app = App()

@@ -1,0 +1,5 @@
+"""harmonic critics"""
+
+from cyclopts import App
+
+app = App()

@@ -1,0 +1,5 @@
+"""harmonic doctor"""
+
+from cyclopts import App
+
+doctor = App()

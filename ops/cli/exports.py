@@ -1,0 +1,6 @@
+"""harmonic export"""
+
+from cyclopts import App
+
+app = App()
+export = App()

@@ -1,0 +1,5 @@
+"""harmonic inbox"""
+
+from cyclopts import App
+
+inbox = App()

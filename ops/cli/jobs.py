@@ -1,0 +1,5 @@
+"""harmonic jobs"""
+
+from cyclopts import App
+
+app = App()

@@ -1,0 +1,6 @@
+"""harmonic key, harmonic password"""
+
+from cyclopts import App
+
+app = App()
+password = App()

@@ -1,0 +1,5 @@
+"""harmonic prompts"""
+
+from cyclopts import App
+
+app = App()

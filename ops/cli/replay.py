@@ -1,0 +1,6 @@
+"""harmonic replay"""
+
+from cyclopts import App
+
+replay = App()
+why = App()

@@ -1,0 +1,5 @@
+"""harmonic secrets"""
+
+from cyclopts import App
+
+app = App()

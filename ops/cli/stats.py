@@ -1,0 +1,5 @@
+"""harmonic stats"""
+
+from cyclopts import App
+
+stats = App()

@@ -1,0 +1,1 @@
+"""The one place that puts the service together. Each feature has a module."""

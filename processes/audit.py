@@ -1,0 +1,5 @@
+"""Verifying the record."""
+
+
+class Audit:
+    pass

@@ -1,0 +1,5 @@
+"""API keys and the password."""
+
+
+class Credentials:
+    pass

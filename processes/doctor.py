@@ -1,0 +1,5 @@
+"""Looking the machine over."""
+
+
+class Doctor:
+    pass

@@ -1,0 +1,5 @@
+"""Commands on Exports."""
+
+
+class Exports:
+    pass

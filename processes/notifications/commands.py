@@ -1,0 +1,5 @@
+"""Commands on notification channels."""
+
+
+class Notifications:
+    pass
