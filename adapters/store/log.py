@@ -4,6 +4,7 @@ import asyncio
 import logging
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from pathlib import Path
 
 from eventsourcing.persistence import InterfaceError, OperationalError, PersistenceError, StoredEvent, Tracking
 from msgspec.structs import replace
@@ -20,7 +21,7 @@ _TAIL = 2000
 class EventLog:
     """This process is the log's only writer, so it learns of each commit by making it."""
 
-    def __init__(self, store: Store) -> None:
+    def __init__(self, store: Store, data_dir: Path | None = None) -> None:
         self._store = store
         self._head = self._tail_after = store.recorder.max_notification_id() or 0
         self._tail: list[Entry] = []
