@@ -2,13 +2,13 @@
 
 from collections.abc import Callable
 from dataclasses import dataclass
-from hashlib import sha256
 from typing import Annotated, Any, Generic, NewType, TypeVar
 
 import strawberry
 
-from api.access import Access, Caller
+from api.access import OPERATOR, Access, Caller
 from api.backend import Backend
+from domain.errors import ForbiddenError
 from processes.requests import Request
 from projections.projection import Slice
 
@@ -35,14 +35,22 @@ class Context:
 Info = strawberry.Info[Context, None]
 
 
+_ONLY_THE_OPERATOR = ("addKey", "revokeKey", "setPassword", "clearPassword", "createSignInLink")
+"""With these, a key could give itself a way in that outlives its revocation."""
+
+
 def request(info: Info, key: str | None) -> Request:
     """Every mutation starts here."""
     context = info.context
     assert context.caller
+    if info.field_name in _ONLY_THE_OPERATOR and context.caller.actor != OPERATOR:
+        raise ForbiddenError("An API key cannot change who has access. Use operator.token, or the console.")
     if key is None:
         return Request(context.backend.journal, context.caller.actor)
-    asked = f"{info.field_name}{getattr(info.selected_fields[0], 'arguments', None)!a}"
-    return Request(context.backend.journal, context.caller.actor, key, sha256(asked.encode()).hexdigest())
+    # No quick hash of the password may be stored, not even a keyed one.
+    arguments = getattr(info.selected_fields[0], "arguments", {}) | {"password": None}
+    fingerprint = context.access.fingerprint(f"{info.field_name}{arguments!a}")
+    return Request(context.backend.journal, context.caller.actor, key, fingerprint)
 
 
 @strawberry.type

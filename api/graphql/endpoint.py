@@ -1,37 +1,66 @@
 """GraphQL over HTTP, server-sent events and WebSocket."""
 
+from collections.abc import Iterator
+from copy import copy
+from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
+from graphql import GraphQLError
 from starlette.requests import Request
 from starlette.responses import Response
+from starlette.types import Scope
 from starlette.websockets import WebSocket
 from strawberry.asgi import GraphQL
 from strawberry.exceptions import ConnectionRejectionError
+from strawberry.extensions import SchemaExtension
 from strawberry.subscriptions import GRAPHQL_SSE_PROTOCOL, GRAPHQL_TRANSPORT_WS_PROTOCOL
+from strawberry.types.graphql import OperationType
 from strawberry.types.unset import UNSET, UnsetType
 
 from api.access import Access
 from api.backend import Backend
 from api.graphql.context import Context
 from api.graphql.schema import schema
+from domain.errors import ForbiddenError
 
 
-class Endpoint(GraphQL[Context, None]):
+class _Permissions(SchemaExtension):
+    """Every operation passes here before any resolver runs, whatever carried it."""
+
+    def on_execute(self) -> Iterator[None]:
+        if self.execution_context.operation_type is OperationType.MUTATION:
+            try:
+                self.execution_context.context.caller.require_write()
+            except ForbiddenError as error:
+                raise GraphQLError(str(error), original_error=error, extensions={"code": error.code}) from None
+        yield
+
+
+@dataclass
+class _Connected(Context):
+    scope: Scope = field(kw_only=True)
+
+
+class Endpoint(GraphQL[_Connected, None]):
     def __init__(self, backend: Backend, access: Access) -> None:
+        guarded = copy(schema)
+        guarded.extensions = [*schema.extensions, _Permissions]
         protocols = (GRAPHQL_TRANSPORT_WS_PROTOCOL, GRAPHQL_SSE_PROTOCOL)
-        super().__init__(schema, graphql_ide=None, subscription_protocols=protocols)
+        super().__init__(guarded, graphql_ide=None, subscription_protocols=protocols)
         self._backend, self._access = backend, access
 
-    async def get_context(self, request: Request | WebSocket, response: Response | WebSocket) -> Context:
-        scheme = "https" if request.scope["scheme"] in ("https", "wss") else "http"
-        return Context(self._backend, self._access, request.scope["caller"], f"{scheme}://{request.headers['host']}")
+    async def get_context(self, request: Request | WebSocket, response: Response | WebSocket) -> _Connected:
+        scope = request.scope
+        url = f"{'https' if scope['scheme'] in ('https', 'wss') else 'http'}://{request.headers['host']}"
+        return _Connected(self._backend, self._access, scope["caller"], url, scope=scope)
 
-    async def on_ws_connect(self, context: Context) -> UnsetType:
+    async def on_ws_connect(self, context: _Connected) -> UnsetType:
         given = {key.lower(): value for key, value in (context.connection_params or {}).items()}
-        context.caller = context.caller or await self._access.by_authorization(str(given.get("authorization")))
-        if context.caller is None:
+        caller = context.caller or self._access.by_authorization(str(given.get("authorization")))
+        if caller is None or caller.task_id:
             raise ConnectionRejectionError
+        context.caller = context.scope["caller"] = caller  # The Guard watches the scope's caller.
         return UNSET  # type: ignore[no-any-return]
 
     def encode_json(self, data: Any) -> str:
