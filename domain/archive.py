@@ -10,6 +10,7 @@ PREVIEW_CHARACTERS = 200_000
 PROMPT = "prompt.md"
 TRANSCRIPT = "transcript.jsonl"
 OUTPUT = "output.log"
+HARNESS_LOG = "harness-log"
 
 
 class ArchivedFile(Value, frozen=True):

@@ -1,26 +1,41 @@
 """A running agent and its Session."""
 
 import asyncio
+import logging
+import sqlite3
 from collections.abc import Awaitable, Callable, Mapping
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import IO, Any
 
-import msgspec
-
+from adapters.acp import faults
 from adapters.acp.connection import METHOD_NOT_FOUND, Connection, RpcError
+from adapters.acp.faults import QuotaError
+from adapters.acp.listener import Listener, Repeats
+from adapters.acp.meter import ByModel, Meter
+from adapters.acp.own_log import OwnLog
+from adapters.acp.session import Session
 from adapters.acp.transcript import note
+from adapters.archive import Folder
 from adapters.children import MARK, Child, agent_environment, sweep
-from domain.archive import PREVIEW_CHARACTERS
-from domain.errors import HarmonicError, NeedsOperatorError, UnavailableError, WorkFailedError
+from domain.archive import HARNESS_LOG
+from domain.errors import NeedsOperatorError, WorkFailedError
 from domain.setup.harness import Harness
 from domain.text import one_line
+from domain.usage import Tokens
+
+__all__ = ["Agent", "Permit", "QuotaError", "Reply"]
 
 START_SECONDS = 120
-_AUTH_REQUIRED, _QUOTA, _OVERLOADED = -32000, -32003, -32004
+_STEER_SECONDS = 30
+_METER_SECONDS = 1
+_CANCELLED = {"outcome": {"outcome": "cancelled"}}
 
 Permit = Callable[[str], Awaitable[bool]]
-"""Given the kind of a tool call (read, edit, execute, fetch...), may the agent go ahead?"""
+"""Given the kind of a tool call (read, edit, execute, fetch...), may the agent go ahead? It may take long."""
+
+logger = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -29,24 +44,19 @@ class Reply:
     last_words: str
 
 
-class _Update(msgspec.Struct, rename="camel"):
-    session_update: str
-    content: Any = None
-
-
-class _Notification(msgspec.Struct):
-    update: _Update
-
-
-_decode_update = msgspec.json.Decoder(_Notification).decode
-
-
 class Agent:
-    def __init__(self, child: Child, cwd: Path, mark: str, transcript: IO[bytes], permit: Permit) -> None:
-        self._connection = Connection(child, transcript, self._hear, self._answer)
-        self._cwd, self._mark, self._permit = cwd, mark, permit
-        self._words = ""
-        self._in_turn = False
+    def __init__(
+        self, harness: Harness, child: Child, cwd: Path, env: Mapping[str, str], transcript: IO[bytes], permit: Permit
+    ) -> None:
+        self._harness, self._cwd, self._env, self._permit = harness, cwd, env, permit
+        self._listener, self._meter = Listener(), Meter(harness)
+        self._connection = Connection(child, transcript, self._listener.hear, self._answer)
+        self._own_log: OwnLog | None = None
+        self._metering: asyncio.Task[None] | None = None
+        self._reading_log = asyncio.Lock()
+        self._closed = asyncio.Event()
+        self._in_turn = self._interrupted = self._steerable = False
+        self._chosen_model: str | None = None
         self.session_id = ""
 
     @classmethod
@@ -54,83 +64,168 @@ class Agent:
         cls, harness: Harness, cwd: Path, env: Mapping[str, str], transcript: IO[bytes], permit: Permit
     ) -> "Agent":
         """The agent owns `transcript` from here on. Close the agent whatever happens next."""
+        env = agent_environment(harness) | dict(env)
         try:
-            child = await Child.start(harness.command, cwd, agent_environment(harness) | dict(env), stdin=True)
+            child = await Child.start(harness.command, cwd, env, stdin=True)
         except OSError as error:
             transcript.close()
             raise NeedsOperatorError(
                 f"The agent could not start ({error.strerror}: {error.filename}). Correct its Harness."
             ) from None
-        return cls(child, cwd, env[MARK], transcript, permit)
+        return cls(harness, child, cwd, env, transcript, permit)
 
-    async def open_session(self, model: str | None) -> None:
+    @property
+    def model(self) -> str | None:
+        """The Model that really serves, once the agent has said; until then, the one that was chosen."""
+        return self._meter.model or self._chosen_model
+
+    @property
+    def last_heard(self) -> float:
+        return self._connection.last_heard
+
+    @property
+    def repeats(self) -> int:
+        """How many times in a row the same tool call, or short cycle of calls, was made. Setting it starts over."""
+        return self._listener.repeats.count
+
+    @repeats.setter
+    def repeats(self, _: int) -> None:
+        self._listener.repeats = Repeats()
+
+    async def open_session(
+        self,
+        model: str | None,
+        *,
+        resume: str | None = None,
+        tools: tuple[str, str] | None = None,
+        unattended: bool = True,
+    ) -> bool:
+        """Whether the Session `resume` was restored; if not, a new one is open. `tools` is a URL and its key."""
+        model = model or self._harness.default_model
         try:
             async with asyncio.timeout(START_SECONDS):
-                client = {"clientCapabilities": {}, "clientInfo": {"name": "harmonic", "version": "1"}}
-                await self._ask("initialize", {"protocolVersion": 1, **client})
-                session = await self._ask("session/new", {"cwd": str(self._cwd), "mcpServers": []})
-                self.session_id = str(session.get("sessionId"))
+                session = await Session.open(self._connection, self._cwd, resume, tools)
+                self.session_id, self._steerable = session.id, session.steerable
                 if model:
-                    await self._choose_model(session, model)
+                    await session.choose_model(model)
+                await session.choose(self._harness.unattended if unattended else self._harness.attended)
         except TimeoutError:
             raise NeedsOperatorError(
                 f"The agent opened no Session in {START_SECONDS} s. Check that its command speaks ACP."
             ) from None
+        except RpcError as error:
+            raise faults.from_error(error, self._harness.sign_in) from None
+        self._chosen_model = session.model or model
+        if self._harness.logs:
+            self._own_log = OwnLog(self._harness, self._env, session.id)
+            await asyncio.to_thread(self._own_log.new_calls)  # Those of earlier Attempts were counted then.
+            self._metering = asyncio.create_task(self._keep_metering())
+        return session.restored
 
     async def prompt(self, text: str) -> Reply:
         self._connection.record(note("prompt", text))
-        self._words, self._in_turn = "", True
-        prompt = [{"type": "text", "text": text}]
-        reply = await self._ask("session/prompt", {"sessionId": self.session_id, "prompt": prompt})
-        self._in_turn = False
-        return Reply(str(reply.get("stopReason")), self._words.strip())
+        self._listener.take_words()
+        self._in_turn, self._interrupted = True, False
+        try:
+            reply = await self._connection.request("session/prompt", self._saying(text))
+        except RpcError as error:
+            await self._end_turn({})
+            raise faults.from_error(error, self._harness.sign_in) from None
+        await self._end_turn(reply)
+        stop_reason, words = one_line(str(reply.get("stopReason")), 40), self._listener.take_words()
+        if stop_reason == "end_turn" and (fault := faults.from_last_words(words)):
+            raise fault
+        return Reply(stop_reason, words)
+
+    async def steer(self, text: str) -> bool:
+        """Whether the text went into the running turn."""
+        if not (self._steerable and self._in_turn) or self._interrupted:
+            return False
+        params = self._saying(text) | {"_meta": {"steering": {"idleBehavior": "promptRequired"}}}
+        try:
+            answer = await asyncio.wait_for(self._connection.request("_session/steering", params), _STEER_SECONDS)
+        except (RpcError, TimeoutError, WorkFailedError):
+            return False
+        if answer.get("outcome") == "startedNewTurn":  # The turn had just ended, and nobody would wait for this one.
+            self._connection.notify("session/cancel", {"sessionId": self.session_id})
+        if answer.get("outcome", "injected") != "injected":
+            return False
+        self._connection.record(note("prompt", text))
+        return True
+
+    def interrupt(self) -> None:
+        """Ask the agent to end its turn. The pending `prompt` returns when it has."""
+        if self._in_turn:
+            self._interrupted = True
+            self._connection.notify("session/cancel", {"sessionId": self.session_id})
+        self._connection.answer_all(_CANCELLED)
+
+    def take_usage(self) -> Tokens | None:
+        """The tokens used since the last call, or None if the agent reported none."""
+        taken = self.take_usage_by_model()
+        return sum(taken.values(), Tokens()) if taken else None
+
+    def take_usage_by_model(self) -> ByModel:
+        """The same, apart for each Model, as an agent may hand some work to a cheaper one."""
+        taken = self._meter.take()
+        if None in taken:
+            taken[self.model] = taken.pop(None) + taken.get(self.model, Tokens())
+        return taken
 
     def record_to(self, transcript: IO[bytes]) -> None:
         self._connection.transcript.close()
         self._connection.transcript = transcript
 
     async def close(self) -> None:
-        if self._in_turn:
-            self._connection.notify("session/cancel", {"sessionId": self.session_id})
+        self.interrupt()
         try:
             await self._connection.close(patience=0.3 if self._in_turn else 1)
         finally:
-            await sweep(self._mark)
+            self._closed.set()
+            await sweep(self._env[MARK])
             self._connection.transcript.close()
+        if self._metering:
+            await self._metering
+            await self._meter_own_log()
 
-    async def _choose_model(self, session: dict[str, Any], model: str) -> None:
-        options = (option for option in session.get("configOptions") or () if option.get("category") == "model")
-        try:
-            if option := next(options, None):
-                choice = {"sessionId": self.session_id, "configId": option["id"], "value": model}
-                await self._connection.request("session/set_config_option", choice)
-            elif session.get("models"):
-                await self._connection.request("session/set_model", {"sessionId": self.session_id, "modelId": model})
-        except RpcError as error:
-            raise NeedsOperatorError(f"The agent refused the Model {model!r} ({error}). Choose another.") from None
+    async def keep_own_log(self, folder: Folder, prefix: str) -> None:
+        """Copy what the agent logged of this Session to `<prefix>/harness-log/`. Close the agent first."""
+        if self._own_log:
+            under = f"{prefix.rstrip('/')}/{HARNESS_LOG}"
+            try:
+                await asyncio.to_thread(_copy, self._own_log, folder, under)
+            except (OSError, sqlite3.Error) as error:
+                logger.warning("The agent's own log could not be copied to %s: %s", under, error)
 
-    async def _ask(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
-        try:
-            return await self._connection.request(method, params)
-        except RpcError as error:
-            raise _translate(error) from None
+    def _saying(self, text: str) -> dict[str, Any]:
+        return {"sessionId": self.session_id, "prompt": [{"type": "text", "text": text}]}
 
-    def _hear(self, params: msgspec.Raw) -> None:
-        try:
-            update = _decode_update(params).update
-        except (msgspec.MsgspecError, UnicodeDecodeError):
-            return  # It is in the transcript, and tells us nothing.
-        match update.session_update, update.content:
-            case "agent_message_chunk", {"text": str(text)}:
-                self._words += text[-PREVIEW_CHARACTERS:]
-                if len(self._words) > 2 * PREVIEW_CHARACTERS:
-                    self._words = self._words[-PREVIEW_CHARACTERS:]
-            case "tool_call", _:
-                self._words = ""
+    async def _end_turn(self, reply: dict[str, Any]) -> None:
+        self._in_turn = False
+        await self._meter_own_log()
+        self._meter.count_reply(reply)
+
+    async def _keep_metering(self) -> None:
+        while not self._closed.is_set():
+            with suppress(TimeoutError):
+                await asyncio.wait_for(self._closed.wait(), _METER_SECONDS)
+            if self._in_turn:
+                await self._meter_own_log()
+
+    async def _meter_own_log(self) -> None:
+        async def read(log: OwnLog) -> None:
+            async with self._reading_log:
+                for model, tokens in await asyncio.to_thread(log.new_calls):
+                    self._meter.count_call(model, tokens)
+
+        if self._own_log:
+            await asyncio.shield(read(self._own_log))  # What the thread has read, it will not read again.
 
     async def _answer(self, method: str, params: Any) -> Any:
         if method != "session/request_permission":
             raise RpcError({"code": METHOD_NOT_FOUND, "message": f"Harmonic does not offer {method}."})
+        if self._interrupted:
+            return _CANCELLED
         call = params.get("toolCall") or {}
         allowed = await self._permit(one_line(str(call.get("kind") or "other"), 40))
         self._connection.record(note("permission", str(call.get("title") or ""), "allowed" if allowed else "denied"))
@@ -139,13 +234,10 @@ class Agent:
         for kind in ("allow_once", "allow_always") if allowed else ("reject_once", "reject_always"):
             if kind in options:
                 return {"outcome": {"outcome": "selected", "optionId": options[kind]}}
-        return {"outcome": {"outcome": "cancelled"}}
+        return _CANCELLED
 
 
-def _translate(error: RpcError) -> HarmonicError:
-    said = one_line(str(error), 200)
-    if error.code == _AUTH_REQUIRED:
-        return NeedsOperatorError(f"The agent is not signed in ({said}). Sign in with its own command.")
-    if error.code in (_QUOTA, _OVERLOADED):
-        return UnavailableError(f"The agent's provider is not available ({said}).")
-    return WorkFailedError(f"The agent reported an error ({said}).", str(error))
+def _copy(log: OwnLog, folder: Folder, under: str) -> None:
+    for name, content in log.files():
+        with folder.create(f"{under}/{name}") as copy:
+            copy.writelines(content)

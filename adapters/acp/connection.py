@@ -23,7 +23,7 @@ class RpcError(Exception):
     def __init__(self, error: Any) -> None:
         fields = error if isinstance(error, dict) else {"message": error}
         super().__init__(" ".join(str(fields[key]) for key in ("message", "data") if fields.get(key)))
-        self.code = fields.get("code")
+        self.code, self.data = fields.get("code"), fields.get("data")
 
 
 class _Message(msgspec.Struct):
@@ -46,10 +46,14 @@ class Connection:
         on_request: Callable[[str, Any], Awaitable[Any]],
     ) -> None:
         self.transcript = transcript
+        self.replaying = False
+        """While this is set, updates are history, and are dropped."""
+        self._clock = asyncio.get_running_loop().time
+        self.last_heard = self._clock()
         self._child, self._on_update, self._on_request = child, on_update, on_request
         self._ids = count(1)
         self._replies: dict[int | str | None, asyncio.Future[Any]] = {}
-        self._answering: set[asyncio.Task[None]] = set()
+        self._answering: dict[int | str, asyncio.Task[None]] = {}
         self._stderr = ""
         self._readers = [asyncio.create_task(self._read()), asyncio.create_task(self._read_stderr())]
         self._ended = asyncio.create_task(self._end())
@@ -58,6 +62,7 @@ class Connection:
         number = next(self._ids)
         reply = self._replies[number] = asyncio.get_running_loop().create_future()
         self._send({"id": number, "method": method, "params": params})
+        self.last_heard = self._clock()  # Silence counts from when an answer is due.
         try:
             await asyncio.wait([reply, self._ended], return_when=asyncio.FIRST_COMPLETED)
         finally:
@@ -69,9 +74,16 @@ class Connection:
     def notify(self, method: str, params: dict[str, Any]) -> None:
         self._send({"method": method, "params": params})
 
+    def answer_all(self, result: Any) -> None:
+        """Give this answer to every request of the agent's that still waits for one."""
+        for number, task in list(self._answering.items()):
+            self._reply(number, {"result": result})
+            task.cancel()
+
     def record(self, line: bytes) -> None:
-        self.transcript.write(line)
-        self.transcript.flush()
+        if not self.transcript.closed:
+            self.transcript.write(line)
+            self.transcript.flush()
 
     async def close(self, patience: float) -> None:
         """An agent takes the end of its input as the sign to save its state and leave."""
@@ -80,7 +92,7 @@ class Connection:
             await asyncio.wait([self._ended], timeout=patience)
         finally:
             await self._child.stop()
-            for task in (self._ended, *self._readers, *self._answering):
+            for task in (self._ended, *self._readers, *self._answering.values()):
                 task.cancel()
             self._child.transport.close()
 
@@ -116,6 +128,7 @@ class Connection:
         self._take(partial)
 
     def _take(self, lines: bytearray) -> None:
+        now = self._clock()
         for line in lines.split(b"\n"):
             try:
                 message = _decode(line)
@@ -123,15 +136,17 @@ class Connection:
                 if line.strip():
                     self.transcript.write(note("stderr", line.decode(errors="replace") + "\n"))
                 continue
+            self.last_heard = now
+            if self.replaying and message.method == "session/update":
+                continue
             self.transcript.writelines((line, b"\n"))
             if message.method == "session/update":
                 self._on_update(message.params)
             elif message.method is None:
                 self._settle(message)
             elif message.id is not None:
-                task = asyncio.create_task(self._answer(message.id, message.method, bytes(message.params)))
-                self._answering.add(task)
-                task.add_done_callback(self._answering.discard)
+                answering = self._answer(message.id, message.method, bytes(message.params))
+                self._answering[message.id] = asyncio.create_task(answering)
         self.transcript.flush()
 
     def _settle(self, message: _Message) -> None:
@@ -149,7 +164,12 @@ class Connection:
         except RpcError as refusal:
             error.update(code=refusal.code, message=str(refusal))
         finally:
+            self._reply(number, answer)
+
+    def _reply(self, number: int | str, answer: dict[str, Any]) -> None:
+        if self._answering.pop(number, None):
             self._send({"id": number, **answer})
+            self.last_heard = self._clock()
 
     async def _read_stderr(self) -> None:
         while chunk := await self._child.stderr.read(1 << 16):
