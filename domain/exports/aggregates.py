@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from domain.exports.secrets import SECRET
 from domain.log import Aggregate
 
-AGGREGATES: tuple[Aggregate[Any], ...] = ()
+AGGREGATES: tuple[Aggregate[Any], ...] = (SECRET,)
