@@ -20,6 +20,7 @@ def start(data_dir: DataDir, options: Sequence[str] = (), database_url: str | No
     """
     if running := data_dir.running():
         return running
+    new = not data_dir.path.exists()
     data_dir.create()
     # The URL goes by the environment because every user of the machine can read a command line.
     env = os.environ | ({"HARMONIC_DATABASE_URL": database_url} if database_url is not None else {})
@@ -33,7 +34,11 @@ def start(data_dir: DataDir, options: Sequence[str] = (), database_url: str | No
     while not (running := data_dir.running()):
         if service.poll() is not None and not data_dir.held:  # If it is held, another start got there first.
             said = data_dir.log.read_bytes()[written:].decode(errors="replace").strip().rpartition("\n")[2]
-            raise HarmonicError(said.removeprefix("harmonic: ") or f"The service stopped at once. See {data_dir.log}.")
+            if not said.startswith("harmonic: "):
+                raise HarmonicError(f"The service stopped at once ({said or 'in silence'}). See {data_dir.log}.")
+            if new:
+                data_dir.discard_if_unused()
+            raise HarmonicError(said.removeprefix("harmonic: "))
         time.sleep(0.02)
     return running
 

@@ -37,8 +37,10 @@ class DataDir:
     def inspect(self) -> dict[str, Any] | None:
         """Our marker, or None if the directory is free to use. Anything else is refused."""
         try:
-            if not self._marker.exists():
-                if not self.path.exists() or {entry.name for entry in self.path.iterdir()} <= {"lost+found"}:
+            names = {entry.name for entry in self.path.iterdir()} if self.path.exists() else set()
+            if self._marker.name not in names:
+                # A hidden marker is one that another start is writing at this moment.
+                if all(name == "lost+found" or name.startswith(f".{self._marker.name}.") for name in names):
                     return None
                 raise ValueError
             marker: dict[str, Any] = json.loads(self._marker.read_text())
@@ -54,8 +56,15 @@ class DataDir:
     def create(self) -> None:
         if self.inspect() is None:
             self.path.mkdir(mode=0o700, parents=True, exist_ok=True)
-            self._marker.write_text(json.dumps({"format": FORMAT}))
+            write_private(self._marker, json.dumps({"format": FORMAT}))
         self.path.chmod(0o700)
+
+    def discard_if_unused(self) -> None:
+        """Take back what `create` and a start that failed at once have left."""
+        if set(self.path.iterdir()) == {self._marker, self.log}:
+            self.log.unlink()
+            self._marker.unlink()
+            self.path.rmdir()
 
     def bind(self, instance_id: str) -> None:
         """Remember whose Archive this is, so that it is never mixed with another database's."""
@@ -113,7 +122,7 @@ class DataDir:
 
 def write_private(path: Path, text: str) -> None:
     """Whole or not at all, and for the owner's eyes only."""
-    draft = path.with_name(f".{path.name}.new")
+    draft = path.with_name(f".{path.name}.{os.getpid()}")
     with open(draft, "w", opener=lambda name, flags: os.open(name, flags, 0o600)) as file:
         file.write(text)
         file.flush()

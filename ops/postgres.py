@@ -1,17 +1,18 @@
 """The embedded Postgres: on a Unix socket only, with a password, for as long as the service runs."""
 
 import asyncio
+import logging
 import os
 import re
 import shutil
 import signal
 import subprocess
 import tempfile
-from collections.abc import AsyncIterator, Iterator
+from collections.abc import AsyncIterator, Coroutine, Iterator
 from contextlib import asynccontextmanager, contextmanager, suppress
 from importlib.metadata import distribution
 from pathlib import Path
-from typing import Any
+from typing import Any, TextIO
 
 import psutil
 from psycopg.conninfo import make_conninfo
@@ -19,6 +20,8 @@ from psycopg.conninfo import make_conninfo
 from domain.errors import NeedsOperatorError
 from domain.text import one_line
 from ops.data_dir import DataDir
+
+logger = logging.getLogger(__name__)
 
 _USER = "harmonic"
 _NOBODY = 65534
@@ -53,13 +56,62 @@ async def embedded(data_dir: DataDir) -> AsyncIterator[str]:
         command = [program("postgres"), "-D", str(cluster), *(f"--{key}={value}" for key, value in settings.items())]
         if shutil.which("setpriv"):  # On Linux, it shuts down by itself if we are killed.
             command = ["setpriv", "--pdeathsig", "INT", *command]
-        server = subprocess.Popen([*prefix, *command], stdout=log, stderr=log, **_DETACHED)
+        server = _Server([*prefix, *command], cluster, log)
         try:
-            await _ready(server, cluster, Path(log.name))
-            yield make_conninfo(host=str(sockets), port=5432, user=_USER, password=password, dbname="postgres")
+            await server.start()
+            async with alongside(server.revive()):
+                yield make_conninfo(host=str(sockets), port=5432, user=_USER, password=password, dbname="postgres")
         finally:
-            server.send_signal(signal.SIGINT)
-            server.wait()
+            await server.stop()
+
+
+@asynccontextmanager
+async def alongside(work: Coroutine[Any, Any, None]) -> AsyncIterator[None]:
+    """Runs `work` for as long as the block does."""
+    task = asyncio.create_task(work)
+    try:
+        yield
+    finally:
+        task.cancel()
+        await asyncio.wait([task])
+        if not task.cancelled():
+            task.result()
+
+
+class _Server:
+    def __init__(self, command: list[str], cluster: Path, log: TextIO) -> None:
+        self._command, self._cluster, self._log = command, cluster, log
+        self._process: asyncio.subprocess.Process | None = None
+
+    async def start(self) -> None:
+        # If the process that it names is something else by now, Postgres would take it for a live server.
+        (self._cluster / "postmaster.pid").unlink(missing_ok=True)
+        self._process = await asyncio.create_subprocess_exec(
+            *self._command, stdout=self._log, stderr=self._log, **_DETACHED
+        )
+        while self._process.returncode is None:
+            with suppress(FileNotFoundError):
+                if (self._cluster / "postmaster.pid").read_text().split()[-1:] == ["ready"]:
+                    return
+            await asyncio.sleep(0.005)
+        said = Path(self._log.name).read_text(errors="replace")[-300:]
+        raise NeedsOperatorError(f"Postgres did not start ({one_line(said)}). See {self._log.name}.")
+
+    async def revive(self) -> None:
+        """Postgres replaces its own children. Its first process, if the kernel kills it for memory, is ours to."""
+        while self._process:
+            logger.error("Postgres ended with status %s, and starts again", await self._process.wait())
+            try:
+                await self.start()
+            except (NeedsOperatorError, OSError) as error:  # Its old children may still hold the shared memory.
+                logger.error("%s", error)
+                await asyncio.sleep(1)
+
+    async def stop(self) -> None:
+        if self._process:
+            with suppress(ProcessLookupError):
+                self._process.send_signal(signal.SIGINT)
+            await self._process.wait()
 
 
 _DETACHED: dict[str, Any] = {
@@ -115,8 +167,6 @@ def _stop_survivor(cluster: Path) -> None:
             server.send_signal(signal.SIGINT)
             while server.status() != psutil.STATUS_ZOMBIE:
                 psutil.wait_procs([server], timeout=0.05)
-    # If the process of that number is something else by now, Postgres would take the file for a live server's.
-    (cluster / "postmaster.pid").unlink(missing_ok=True)
 
 
 @contextmanager
@@ -130,12 +180,3 @@ def _socket_dir(data_dir: DataDir) -> Iterator[Path]:
     else:
         with tempfile.TemporaryDirectory(prefix="harmonic-", dir="/tmp") as outside:
             yield Path(outside)
-
-
-async def _ready(server: subprocess.Popen[bytes], cluster: Path, log: Path) -> None:
-    while server.poll() is None:
-        with suppress(FileNotFoundError):
-            if (cluster / "postmaster.pid").read_text().split()[-1:] == ["ready"]:
-                return
-        await asyncio.sleep(0.01)
-    raise NeedsOperatorError(f"Postgres did not start ({one_line(log.read_text()[-300:])}). See {log}.")

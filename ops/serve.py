@@ -1,6 +1,7 @@
 """Running the service until it is told to stop."""
 
 import asyncio
+import errno
 import gc
 import logging
 import signal
@@ -47,7 +48,9 @@ def _listen(host: str, port: int) -> socket.socket:
         listener = socket.create_server((host, port), family=family, backlog=1024)
     except (OSError, OverflowError) as error:
         cause = str(getattr(error, "strerror", error)).partition(" (while")[0]
-        raise NeedsOperatorError(f"Cannot listen on {host}:{port} ({cause}). Choose another --port.") from None
+        busy = getattr(error, "errno", None) == errno.EADDRINUSE
+        fix = "Choose another port with --port or HARMONIC_PORT." if busy else "Check --host and --port."
+        raise NeedsOperatorError(f"Cannot listen on {host}:{port} ({cause}). {fix}") from None
     listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
     return listener
 
@@ -68,6 +71,7 @@ async def _serve(
         serving = asyncio.create_task(server.serve([listener]))
         serving.add_done_callback(lambda _: stop.set())
         gc.freeze()  # What is loaded by now stays, and need not be walked again.
+        gc.enable()
         data_dir.announce(url)
         ready(url)
         await stop.wait()

@@ -1,5 +1,6 @@
 """Commands for the service itself."""
 
+import gc
 import os
 from dataclasses import asdict
 from typing import Annotated
@@ -29,6 +30,7 @@ def serve(
     session: Session = Session(),
 ) -> None:
     """Run the service in the foreground."""
+    gc.disable()  # Until it is ready: loading makes many objects and little garbage.
     from ops.serve import serve as run
 
     def ready(url: str) -> None:
