@@ -10,8 +10,8 @@ from starlette.responses import Response, StreamingResponse
 from starlette.routing import Route
 
 from domain.errors import InvalidError
-from domain.log import Entry, Log
-from domain.tasks.events import TaskEvent
+from domain.log import Entry, Log, within
+from projections.events import task_of
 
 _PAGE = 500
 _KEEP_ALIVE_SECONDS = 15
@@ -19,9 +19,7 @@ _KEEP_ALIVE_SECONDS = 15
 
 def start_after(log: Log, after: int | None) -> int:
     """With no position, a subscriber gets what happens from now on."""
-    if after is not None and not 0 <= after <= log.head:
-        raise InvalidError(f"The log runs from 0 to {log.head}, so {after} is not in it. Is this another instance?")
-    return log.head if after is None else after
+    return log.head if after is None else within(log, after)
 
 
 async def pages(log: Log, after: int) -> AsyncIterator[list[Entry]]:
@@ -31,11 +29,6 @@ async def pages(log: Log, after: int) -> AsyncIterator[list[Entry]]:
         page = await log.read(after, _PAGE)
         after = page[-1].position
         yield page
-
-
-def task_of(entry: Entry) -> int | None:
-    """The Task that an event belongs to or, as an Export's does, is about."""
-    return int(entry.key) if isinstance(entry.event, TaskEvent) else getattr(entry.event, "task_id", None)
 
 
 def data_of(entry: Entry) -> dict[str, Any]:

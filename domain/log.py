@@ -7,6 +7,8 @@ from typing import Any, ClassVar, Generic, Protocol, TypeVar
 
 from msgspec import Struct
 
+from domain.errors import InvalidError
+
 S = TypeVar("S")
 Key = int | str
 
@@ -80,12 +82,24 @@ class Aggregate(Generic[S]):
 
 
 class Log(Protocol):
-    """The log as its readers see it. Positions rise in commit order, and may have gaps."""
+    """The log as its readers see it. Positions count from 1, in commit order."""
 
     @property
     def head(self) -> int: ...
 
     async def read(self, after: int, limit: int) -> list[Entry]: ...
 
+    async def at(self, positions: Sequence[int]) -> list[Entry]:
+        """The entries at these positions, in the order given."""
+
+    async def streams(self, names: Sequence[str], until: int) -> list[Entry]:
+        """The entries of these streams up to a position, each stream's in order."""
+
     async def wait(self, after: int) -> None:
         """Return once the head is past `after`."""
+
+
+def within(log: Log, position: int) -> int:
+    if not 0 <= position <= log.head:
+        raise InvalidError(f"The log runs from 0 to {log.head}, so {position} is not in it. Is this another instance?")
+    return position

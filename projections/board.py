@@ -1,4 +1,4 @@
-"""The board: which Tasks stand in which column, and in what order the ready ones would start."""
+"""The board as the scheduler sees it: how many Tasks are in each state, and in what order they would go."""
 
 from collections import Counter
 from collections.abc import Collection, Sequence
@@ -26,7 +26,6 @@ CREATE TABLE board (
     unblocks int NOT NULL
 );
 CREATE INDEX ON board (workspace, state, since);
-CREATE INDEX ON board (state, since);
 CREATE INDEX ON board (workspace, id);
 CREATE INDEX ON board (workspace, priority, isolation, by_hand DESC, under_way DESC, unblocks DESC, id)
     WHERE state = 'ready' AND NOT blocked;
@@ -112,34 +111,19 @@ async def counts(db: Database, workspace: str | None) -> dict[State, int]:
     return {state: found.get(state, 0) for state in State}
 
 
-async def column(db: Database, workspace: str | None, state: State, first: int, after: str | None) -> Slice[Task]:
-    """Finished Tasks come newest first, and the others in the order they arrived."""
-    newest_first = state in (State.DONE, State.CANCELLED)
-    return await _slice(
-        db, "since", newest_first, {"workspace = %s": workspace, "state = %s": state.value}, first, after
-    )
-
-
 async def listed(
     db: Database, workspace: str | None, states: Sequence[State] | None, first: int, after: str | None
 ) -> Slice[Task]:
     among = None if states is None else [state.value for state in states]
-    return await _slice(db, "id", False, {"workspace = %s": workspace, "state = ANY(%s)": among}, first, after)
-
-
-async def _slice(
-    db: Database, key: str, descending: bool, filters: dict[str, Any], first: int, after: str | None
-) -> Slice[Task]:
-    filters = filters | {f"{key} {'<' if descending else '>'} %s": cursor(after)}
+    filters = {"workspace = %s": workspace, "state = ANY(%s)": among, "id > %s": cursor(after)}
     used = {condition: value for condition, value in filters.items() if value is not None}
-    order = f"{key} DESC" if descending else key
     found = await rows(
         db,
-        f"SELECT {key}, (SELECT task FROM tasks WHERE id = board.id) FROM board"
-        f" WHERE {' AND '.join(used) or 'true'} ORDER BY {order} LIMIT {page_size(first) + 1}",
+        "SELECT id, (SELECT task FROM tasks WHERE id = board.id) FROM board"
+        f" WHERE {' AND '.join(used) or 'true'} ORDER BY id LIMIT {page_size(first) + 1}",
         list(used.values()),
     )
-    return Slice.of(((place, tasks.decode(task)) for place, task in found), first)
+    return Slice.of(((task_id, tasks.decode(task)) for task_id, task in found), first)
 
 
 async def load(db: Database) -> Load:

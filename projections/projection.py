@@ -43,12 +43,16 @@ class Page:
 
 @dataclass(frozen=True)
 class Projection:
-    """A change to `schema` rebuilds at the next start. When only the fold changes, raise `version`."""
+    """A change to `schema` rebuilds at the next start. When only the fold changes, raise `version`.
+
+    `indexes` are the ones that only queries need. A rebuild makes them last, which is several times faster.
+    """
 
     name: str
     version: int
     schema: str
     fold: Callable[[Database, Page], Awaitable[None]]
+    indexes: str = ""
 
 
 @dataclass(frozen=True)
@@ -77,8 +81,12 @@ def cursor(after: str | None) -> int | None:
     return None if after is None else int(after)
 
 
-async def rows(db: Database, query: str, parameters: Sequence[Any] | dict[str, Any] = ()) -> list[Any]:
-    return await (await db.execute(query.encode(), parameters, binary=True)).fetchall()
+async def rows(
+    db: Database, query: str, parameters: Sequence[Any] | dict[str, Any] = (), *, plan_anew: bool = False
+) -> list[Any]:
+    """`plan_anew` is for a query whose best plan depends on its parameters."""
+    found = await db.execute(query.encode(), parameters, binary=True, prepare=False if plan_anew else None)
+    return await found.fetchall()
 
 
 async def insert(db: Database, table: str, records: Sequence[dict[str, Any]], conflict: str = "") -> None:

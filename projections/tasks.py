@@ -28,14 +28,19 @@ async def page_of(db: Database, entries: Sequence[Entry]) -> Page:
 async def _fold(db: Database, page: Page) -> None:
     if tasks := [change.after for change in page.tasks]:
         await db.execute(
-            "INSERT INTO tasks SELECT * FROM unnest(%b::int[], %b::bytea[])"
-            " ON CONFLICT (id) DO UPDATE SET task = excluded.task",
-            [[task.id for task in tasks], [msgspec.json.encode(task) for task in tasks]],
+            "INSERT INTO tasks SELECT * FROM unnest(%b::int[], %b::bytea[], %b::bigint[])"
+            " ON CONFLICT (id) DO UPDATE SET task = excluded.task, position = excluded.position",
+            [
+                [task.id for task in tasks],
+                [msgspec.json.encode(task) for task in tasks],
+                [c.entry.position for c in page.tasks],
+            ],
         )
 
 
-async def by_id(db: Database, ids: Collection[int]) -> dict[int, Task]:
-    found = await rows(db, "SELECT id, task FROM tasks WHERE id = ANY(%b::int[])", [list(ids)]) if ids else []
+async def by_id(db: Database, ids: Collection[int], unchanged_since: int = 2**63 - 1) -> dict[int, Task]:
+    query = "SELECT id, task FROM tasks WHERE id = ANY(%b::int[]) AND position <= %b::bigint"
+    found = await rows(db, query, [list(ids), unchanged_since]) if ids else []
     return {task_id: decode(task) for task_id, task in found}
 
 
@@ -43,6 +48,7 @@ PROJECTION = Projection(
     "tasks",
     version=1,
     # The comment makes a change to the Task's own shape rebuild the rows.
-    schema=f"CREATE TABLE tasks (id int PRIMARY KEY, task bytea NOT NULL); -- {msgspec.json.schema(Task)}",
+    schema="CREATE TABLE tasks (id int PRIMARY KEY, task bytea NOT NULL, position bigint NOT NULL);"
+    f" -- {msgspec.json.schema(Task)}",
     fold=_fold,
 )

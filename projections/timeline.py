@@ -1,9 +1,12 @@
 """Each Task's story, a row a step."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import datetime
+from typing import Any
 
-from domain.tasks.narration import narrate
+from domain.log import Entry
+from domain.tasks.narration import Row, narrate
 from domain.text import one_line
 from projections.projection import Database, Page, Projection, Slice, cursor, insert, page_size, rows
 
@@ -39,25 +42,49 @@ class TimelineRow:
     file: str | None
 
 
+def _record(task_id: int, entry: Entry, row: Row, attempt: int | None, state: str) -> dict[str, Any]:
+    return {
+        "task": task_id,
+        "position": entry.position,
+        "at": entry.at,
+        "actor": entry.actor,
+        "type": entry.event.topic(),
+        "attempt": attempt,
+        "state": state,
+        "tag": row.tag,
+        "text": one_line(row.text, 1000),
+        "tone": row.tone,
+        "file": row.file,
+    }
+
+
 async def _fold(db: Database, page: Page) -> None:
     records = [
-        {
-            "task": task.id,
-            "position": entry.position,
-            "at": entry.at,
-            "actor": entry.actor,
-            "type": entry.event.topic(),
-            "attempt": len(task.attempts) or None,
-            "state": task.state,
-            "tag": row.tag,
-            "text": one_line(row.text, 1000),
-            "tone": row.tone,
-            "file": row.file,
-        }
+        _record(task.id, entry, row, len(task.attempts) or None, task.state)
         for entry, _, task in page.changes
         if (row := narrate(entry.event, task))
     ]
     await insert(db, "timeline", records)
+
+
+async def add(db: Database, told: Sequence[tuple[int, Entry, Row]]) -> None:
+    """For another read model's fold: rows for events that are about a Task without being its own."""
+    if not told:
+        return
+    query = """SELECT n, attempt, state FROM unnest(%b::int[], %b::bigint[]) WITH ORDINALITY told (id, at, n), LATERAL (
+        SELECT attempt, state FROM timeline WHERE task = id AND position < told.at
+        ORDER BY position DESC LIMIT 1) last"""
+    found = await rows(db, query, [[task_id for task_id, _, _ in told], [entry.position for _, entry, _ in told]])
+    await insert(db, "timeline", [_record(*told[n - 1], attempt=attempt, state=state) for n, attempt, state in found])
+
+
+async def at(db: Database, places: Sequence[tuple[int, int]]) -> dict[int, TimelineRow]:
+    """By position, the rows at these pairs of a Task and a position."""
+    query = (
+        "SELECT timeline.* FROM unnest(%b::int[], %b::bigint[]) p (task, position) JOIN timeline USING (task, position)"
+    )
+    found = await rows(db, query, [[task_id for task_id, _ in places], [position for _, position in places]])
+    return {row[0]: TimelineRow(*row[:-1]) for row in found}
 
 
 async def of(db: Database, task_id: int, first: int, after: str | None, until: int | None = None) -> Slice[TimelineRow]:

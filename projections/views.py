@@ -9,12 +9,14 @@ from psycopg_pool import AsyncConnectionPool
 
 from domain.errors import UnavailableError
 from domain.log import Entry, Log
-from projections import archives, board, exports, inbox, spending, stats, tasks, timeline
+from projections import archives, board, columns, events, exports, inbox, spending, stats, tasks, timeline
 from projections.projection import Database, Projection, rows
 
 PROJECTIONS: tuple[Projection, ...] = (
     tasks.PROJECTION,
+    columns.PROJECTION,
     board.PROJECTION,
+    events.PROJECTION,
     timeline.PROJECTION,
     *archives.PROJECTIONS,
     *exports.PROJECTIONS,
@@ -37,14 +39,16 @@ class Views:
         self.position = 0
         self._folding = asyncio.Lock()
         self._wanted, self._advanced = asyncio.Event(), asyncio.Event()
-        self._version = sha256(repr([(p.name, p.version, p.schema) for p in PROJECTIONS]).encode()).hexdigest()
+        self._version = sha256(
+            repr([(p.name, p.version, p.schema, p.indexes) for p in PROJECTIONS]).encode()
+        ).hexdigest()
 
     async def open(self) -> None:
-        """Rebuilds if a read model has changed since they were last folded."""
+        """Rebuilds if a read model has changed since they were last folded, or the log is shorter than it was."""
         async with self._pool.connection() as db:
             exists = (await rows(db, f"SELECT to_regclass('{SCHEMA}.folded') IS NOT NULL"))[0][0]
             current = exists and await rows(db, "SELECT position FROM folded WHERE version = %s", [self._version])
-        if current:
+        if current and current[0][0] <= self._log.head:
             self.position = current[0][0]
         else:
             await self.rebuild()
@@ -76,7 +80,7 @@ class Views:
 
     async def rebuild(self) -> int:
         """Drop every read model and fold the whole log, in one transaction. Returns the number of events."""
-        position = events = 0
+        position = folded = 0
         async with self._folding, self._pool.connection() as db:
             async with db.transaction():
                 await db.execute(f"DROP SCHEMA IF EXISTS {SCHEMA} CASCADE; CREATE SCHEMA {SCHEMA}")
@@ -86,10 +90,11 @@ class Views:
                     await db.execute(projection.schema.encode())
                 entries = await self._log.read(0, _PAGE)
                 while entries:
-                    position, events = entries[-1].position, events + len(entries)
+                    position, folded = entries[-1].position, folded + len(entries)
                     entries, _ = await asyncio.gather(self._log.read(position, _PAGE), _fold(db, entries))
+                await db.execute("".join(projection.indexes for projection in PROJECTIONS).encode())
             self._advance(position)
-        return events
+        return folded
 
     async def _reach(self, position: int) -> None:
         try:

@@ -1,17 +1,17 @@
 """The eventsourcing application. Its calls block, so the EventLog makes them in threads."""
 
 from collections.abc import Callable, Sequence
-from typing import Any, cast
+from typing import Any, LiteralString, cast
 
 from eventsourcing.application import Application
-from eventsourcing.persistence import Mapper, Notification, StoredEvent, Tracking
+from eventsourcing.persistence import Mapper, StoredEvent, Tracking
 from eventsourcing.postgres import PostgresFactory, PostgresProcessRecorder
 from eventsourcing.utils import Environment, EnvType
 from psycopg import Connection, Cursor
-from psycopg.rows import DictRow, dict_row
+from psycopg.rows import DictRow, dict_row, tuple_row
 
 from adapters.store.database import SCHEMA
-from adapters.store.mapper import EntryMapper
+from adapters.store.mapper import EntryMapper, Stored
 
 Rider = Callable[[Connection[Any]], object]
 """A further write that commits, or fails, together with the events."""
@@ -25,16 +25,11 @@ class Recorder(PostgresProcessRecorder):
         for rider in kwargs["riders"]:
             rider(curs.connection)
 
-    def select_stream(self, stream: str) -> list[Notification]:
-        """Unlike `select_events`, this gives each event's position."""
-        with self.datastore.cursor() as cursor:
-            cursor.execute(
-                "SELECT notification_id AS id, originator_id, originator_version, topic, state FROM events"
-                " WHERE originator_id = %s ORDER BY originator_version",
-                [stream],
-                binary=True,
-            )
-            return [Notification(**row) for row in cursor]
+    def select_entries(self, condition: LiteralString, *values: Any) -> list[Stored]:
+        """Unlike `select_events`, this gives each event's position. Plain tuples are the cheapest to read."""
+        query = f"SELECT notification_id, originator_id, originator_version, topic, state FROM events WHERE {condition}"
+        with self.datastore.get_connection() as connection, connection.cursor(row_factory=tuple_row) as cursor:
+            return cursor.execute(query, values, binary=True, prepare=False).fetchall()
 
     def newest_stream(self, kind: str) -> str | None:
         with self.datastore.cursor() as cursor:
@@ -48,6 +43,7 @@ class Recorder(PostgresProcessRecorder):
 
 class Store(Application[str]):
     recorder: Recorder
+    mapper: EntryMapper
 
     def __init__(self, conninfo: str) -> None:
         self._conninfo = conninfo

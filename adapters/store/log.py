@@ -4,7 +4,9 @@ import asyncio
 import logging
 from bisect import bisect_right
 from collections.abc import Mapping, Sequence
+from itertools import starmap
 from pathlib import Path
+from typing import Any, LiteralString
 
 from eventsourcing.persistence import InterfaceError, OperationalError, PersistenceError, StoredEvent, Tracking
 from msgspec.structs import replace
@@ -39,11 +41,25 @@ class EventLog:
         if after >= self._tail_after:
             start = bisect_right(self._tail, after, key=lambda entry: entry.position)
             return self._tail[start : start + limit]
-        return await asyncio.to_thread(self._select, after, limit, self._head)
+        condition = "notification_id > %s AND notification_id <= %s ORDER BY notification_id LIMIT %s"
+        return await asyncio.to_thread(self._select, condition, after, self._head, limit)
+
+    async def at(self, positions: Sequence[int]) -> list[Entry]:
+        if min(positions, default=self._head + 1) > self._tail_after:
+            entries = self._tail
+        else:
+            entries = await asyncio.to_thread(self._select, "notification_id = ANY(%b::bigint[])", list(positions))
+        wanted = set(positions)
+        found = {entry.position: entry for entry in entries if entry.position in wanted}
+        return [found[position] for position in positions if position in found]
 
     async def stream(self, name: str) -> list[Entry]:
-        stored = await asyncio.to_thread(self._store.recorder.select_stream, name)
-        return [self._store.mapper.to_domain_event(event) for event in stored]  # type: ignore[misc]
+        return await asyncio.to_thread(self._select, "originator_id = %s ORDER BY originator_version", name)
+
+    async def streams(self, names: Sequence[str], until: int) -> list[Entry]:
+        # Adding 0 keeps the planner off the index of positions, which would walk the whole log up to `until`.
+        condition = "originator_id = ANY(%s) AND notification_id + 0 <= %s ORDER BY notification_id"
+        return await asyncio.to_thread(self._select, condition, list(names), until)
 
     async def last_number(self, kind: str) -> int:
         """The key of the newest stream of a kind that is numbered from 1."""
@@ -54,7 +70,7 @@ class EventLog:
         return await asyncio.to_thread(self._store.recorder.max_tracking_id, process) or 0
 
     def encode(self, entry: Entry) -> StoredEvent:
-        return self._store.mapper.to_stored_event(entry)  # type: ignore[arg-type]
+        return self._store.mapper.to_stored_event(entry)
 
     async def append(
         self, staged: Sequence[tuple[Entry, StoredEvent]], positions: Mapping[str, int], riders: Sequence[Rider]
@@ -88,9 +104,8 @@ class EventLog:
                 return [event.id for event in found]
             raise
 
-    def _select(self, after: int, limit: int, head: int) -> list[Entry]:
-        stored = self._store.recorder.select_notifications(after + 1, limit, stop=head)
-        return [self._store.mapper.to_domain_event(event) for event in stored]  # type: ignore[misc]
+    def _select(self, condition: LiteralString, *values: Any) -> list[Entry]:
+        return list(starmap(self._store.mapper.entry, self._store.recorder.select_entries(condition, *values)))
 
     def _publish(self, entries: list[Entry]) -> None:
         self._tail += entries

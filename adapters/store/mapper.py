@@ -10,6 +10,9 @@ from domain.catalog import TOPICS
 from domain.errors import InvalidError, NeedsOperatorError
 from domain.log import Entry, Event
 
+Stored = tuple[int, str, int, str, bytes]
+"""A row of the log: position, stream, version, topic and state."""
+
 
 class _Envelope(msgspec.Struct):
     v: int
@@ -35,17 +38,12 @@ class EntryMapper(Mapper[str]):
         return StoredEvent(entry.stream, entry.version, event.topic(), msgspec.json.encode(envelope))
 
     def to_domain_event(self, stored: StoredEvent) -> Any:
-        held = self._envelope.decode(stored.state)
-        return Entry(
-            getattr(stored, "id", 0),
-            str(stored.originator_id),
-            stored.originator_version,
-            self._event(stored.topic, held),
-            held.at,
-            held.actor,
-            held.cause,
-            held.correlation,
-        )
+        return self.entry(0, str(stored.originator_id), stored.originator_version, stored.topic, stored.state)
+
+    def entry(self, position: int, stream: str, version: int, topic: str, state: bytes) -> Entry:
+        held = self._envelope.decode(state)
+        event = self._event(topic, held)
+        return Entry(position, stream, version, event, held.at, held.actor, held.cause, held.correlation)
 
     def _event(self, topic: str, held: _Envelope) -> Event:
         kind = TOPICS.get(topic)

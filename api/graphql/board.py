@@ -1,30 +1,50 @@
-"""Reading Tasks: one, a list, or the board."""
+"""Reading Tasks, now or at an earlier position: one, a list, or the board."""
 
-from collections.abc import AsyncGenerator
+from collections.abc import AsyncGenerator, Collection
+from typing import Annotated
 
 import strawberry
 
+from api import events
 from api.graphql.attempts import TimelineRow
 from api.graphql.context import Connection, Info, Position, connection
-from api.graphql.task import Around, Task
+from api.graphql.settings import setup_at
+from api.graphql.task import Around, Priority, Task
 from domain.setup.scope import Scope
 from domain.setup.state import Setup
 from domain.tasks import state
 from domain.tasks.fold import TASK
+from domain.tasks.scheduling import Load
 from domain.tasks.state import State
-from projections import board, tasks, timeline
+from projections import board, columns, past, timeline
+from projections.columns import Selection
+from projections.events import task_of
 from projections.projection import MAX_PAGE, Database, Slice
 
+AsOf = Annotated[Position | None, strawberry.argument(description="Answer as a reader was answered at this position.")]
+Search = Annotated[str | None, strawberry.argument(description="Words that the title must all hold, or #ID.")]
 
-async def _page(db: Database, found: Slice[state.Task], after: str | None, setup: Setup) -> Connection[Task]:
-    around = await Around.read(db, [task for _, task in found.edges])
+
+async def _around(db: Database, tasks: Collection[state.Task], setup: Setup, as_of: int | None) -> Around:
+    if as_of is None:
+        return await Around.read(db, tasks)
+    if not (ready := [task for task in tasks if task.state is State.READY]):
+        return Around(Load({}, {}), {}, as_of)
+    blockers = await columns.states_at(db, {blocker for task in ready for blocker in task.blockers}, as_of)
+    still_open = {blocker: then for blocker, (then, _) in blockers.items() if then is not State.DONE}
+    return Around(await columns.load_at(db, setup, as_of), still_open, as_of)
+
+
+async def _page(
+    db: Database, found: Slice[state.Task], after: str | None, setup: Setup, as_of: int | None = None
+) -> Connection[Task]:
+    around = await _around(db, [task for _, task in found.edges], setup, as_of)
     return connection(found, after, lambda task: Task.of(task, setup, around))
 
 
 @strawberry.type
 class Column:
-    workspace: strawberry.Private[str | None]
-    setup: strawberry.Private[Setup]
+    shown: strawberry.Private[Selection]
     state: State
     count: int
 
@@ -32,24 +52,37 @@ class Column:
     async def tasks(self, info: Info, first: int | None = 50, after: str | None = None) -> Connection[Task]:
         if not self.count:
             return connection(Slice[Task]([], more=False), after, lambda task: task)
-        async with info.context.backend.views.read() as db:
-            found = await board.column(db, self.workspace, self.state, 50 if first is None else first, after)
-            return await _page(db, found, after, self.setup)
+        backend, shown = info.context.backend, self.shown
+        async with backend.views.read() as db:
+            ids = await columns.column(db, shown, self.state, 50 if first is None else first, after)
+            known = await past.tasks_at(db, backend.log, [task_id for _, task_id in ids.edges], shown.as_of)
+            found = Slice([(cursor, known[task_id]) for cursor, task_id in ids.edges], ids.more)
+            return await _page(db, found, after, shown.setup, shown.as_of)
 
 
 @strawberry.type
 class Board:
     columns: list[Column]
 
+    @classmethod
+    async def of(cls, info: Info, shown: Selection) -> "Board":
+        async with info.context.backend.views.read() as db:
+            counts = await columns.counts(db, shown)
+        return cls(columns=[Column(shown=shown, state=state, count=count) for state, count in counts.items()])
+
 
 @strawberry.type
 class Query:
     @strawberry.field(description="Null if there is no such Task, or it was deleted.")
-    async def task(self, info: Info, id: int) -> Task | None:
-        backend = info.context.backend
+    async def task(self, info: Info, id: int, as_of: AsOf = None) -> Task | None:
+        backend, setup = info.context.backend, await setup_at(info, as_of)
         async with backend.views.read() as db:
-            task = (await tasks.by_id(db, [id])).get(id)
-        return Task.of(task, await backend.journal.setup()) if task and not task.deleted else None
+            task = (await past.tasks_at(db, backend.log, [id], as_of)).get(id)
+            if not task or task.deleted:
+                return None
+            if as_of is None:
+                return Task.of(task, await backend.journal.setup())
+            return Task.of(task, setup, await _around(db, [task], setup, as_of))
 
     @strawberry.field(description="Tasks by id, of one Workspace or of all.")
     async def tasks(
@@ -65,13 +98,30 @@ class Query:
             setup = Scope(await backend.journal.setup(), workspace).setup
             return await _page(db, await board.listed(db, workspace, states, first, after), after, setup)
 
-    @strawberry.field
-    async def board(self, info: Info, workspace: str) -> Board:
-        backend = info.context.backend
-        setup = Scope(await backend.journal.setup(), workspace).setup
-        async with backend.views.read() as db:
-            counts = await board.counts(db, workspace)
-        return Board(columns=[Column(workspace=workspace, setup=setup, state=s, count=n) for s, n in counts.items()])
+    @strawberry.field(description="One Workspace's board. Counts are of the Tasks that pass the filters.")
+    async def board(
+        self,
+        info: Info,
+        workspace: str,
+        as_of: AsOf = None,
+        search: Search = None,
+        harness: str | None = None,
+        priority: Priority | None = None,
+    ) -> Board:
+        shown = Selection(await setup_at(info, as_of), workspace, as_of, search, harness, priority and priority.value)
+        return await Board.of(info, shown)
+
+    @strawberry.field(description="The board over every Workspace.")
+    async def fleet_board(
+        self,
+        info: Info,
+        as_of: AsOf = None,
+        search: Search = None,
+        harness: str | None = None,
+        priority: Priority | None = None,
+    ) -> Board:
+        shown = Selection(await setup_at(info, as_of), None, as_of, search, harness, priority and priority.value)
+        return await Board.of(info, shown)
 
 
 @strawberry.type
@@ -80,12 +130,16 @@ class Subscription:
     async def timeline(
         self, info: Info, task_id: int, after: Position | None = None
     ) -> AsyncGenerator[TimelineRow, None]:
-        backend, reached = info.context.backend, str(after or 0)
+        backend = info.context.backend
+        await backend.journal.load(TASK, task_id)
+        reached = str(events.start_after(backend.log, after or 0))
         while True:
-            seen = await backend.journal.load(TASK, task_id)
+            seen = backend.log.head
             async with backend.views.read() as db:
                 rows = await timeline.of(db, task_id, MAX_PAGE, reached)
             for reached, row in rows.edges:  # noqa: B007 - the last cursor is where the next page starts
                 yield TimelineRow.of(row)
             if not rows.more:
-                await backend.journal.until(TASK, task_id, seen.__ne__)
+                async for page in events.pages(backend.log, seen):
+                    if any(task_of(entry) == task_id for entry in page):
+                        break

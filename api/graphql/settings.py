@@ -4,11 +4,14 @@ from typing import Any
 
 import strawberry
 
-from api.graphql.context import Json
+from api.graphql.context import Info, Json
+from domain.log import within
 from domain.setup import setting
 from domain.setup.catalog import SETTINGS
 from domain.setup.scope import Scope
 from domain.setup.setting import Level, stored
+from domain.setup.state import Setup
+from projections import past
 
 strawberry.enum(Level, name="SettingLevel")
 
@@ -48,6 +51,11 @@ class Setting:
             levels=list(declared.levels),
             source=scope.source(declared),
         )
+
+
+async def setup_at(info: Info, as_of: int | None) -> Setup:
+    backend = info.context.backend
+    return await (backend.journal.setup() if as_of is None else past.setup(backend.log, within(backend.log, as_of)))
 
 
 def settings_at(scope: Scope) -> list[Setting]:

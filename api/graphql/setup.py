@@ -3,8 +3,8 @@
 import msgspec
 import strawberry
 
-from api.graphql.context import Info, Json, Key, request
-from api.graphql.settings import Setting, settings_at
+from api.graphql.context import Info, Json, Key, Position, request
+from api.graphql.settings import Setting, settings_at, setup_at
 from domain.errors import InvalidError
 from domain.setup import checks, commands, harness, state
 from domain.setup.catalog import setting_named
@@ -79,8 +79,8 @@ def _harnesses(info: Info, setup: state.Setup) -> dict[str, Harness]:
 @strawberry.type
 class Query:
     @strawberry.field
-    async def workspaces(self, info: Info) -> list[Workspace]:
-        setup = await info.context.backend.journal.setup()
+    async def workspaces(self, info: Info, as_of: Position | None = None) -> list[Workspace]:
+        setup = await setup_at(info, as_of)
         return [Workspace.of(setup, name) for name in setup.workspaces]
 
     @strawberry.field(description="The Workspace that a path is in, if any.")
@@ -89,12 +89,14 @@ class Query:
         return Workspace.of(setup, found.name) if (found := setup.workspace_at(path)) else None
 
     @strawberry.field(description="The settings of a Workspace or, with none, the global ones.")
-    async def settings(self, info: Info, workspace: str | None = None) -> list[Setting]:
-        return settings_at(Scope(await info.context.backend.journal.setup(), workspace))
+    async def settings(self, info: Info, workspace: str | None = None, as_of: Position | None = None) -> list[Setting]:
+        return settings_at(Scope(await setup_at(info, as_of), workspace))
 
     @strawberry.field
-    async def setting(self, info: Info, key: str, workspace: str | None = None) -> Setting:
-        return Setting.of(Scope(await info.context.backend.journal.setup(), workspace), setting_named(key))
+    async def setting(
+        self, info: Info, key: str, workspace: str | None = None, as_of: Position | None = None
+    ) -> Setting:
+        return Setting.of(Scope(await setup_at(info, as_of), workspace), setting_named(key))
 
     @strawberry.field
     async def harnesses(self, info: Info) -> list[Harness]:
