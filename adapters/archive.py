@@ -4,7 +4,7 @@ import asyncio
 import hashlib
 import os
 import shutil
-from collections.abc import AsyncIterator, Callable, Collection
+from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from pathlib import Path
 from typing import IO
 
@@ -99,6 +99,12 @@ class Folder:
                 yield read_updates(bytes(partial) + lines), offset
                 partial.clear()
             partial += rest
+
+
+def content(path: Path) -> Iterator[bytes]:
+    with path.open("rb") as file:
+        while chunk := file.read(_CHUNK):
+            yield chunk
 
 
 def _text(data: bytes) -> str:

@@ -15,6 +15,7 @@ from domain.archive import Folder
 from domain.errors import NotFoundError
 from domain.tasks.fold import TASK
 from domain.tasks.state import Task
+from processes.harness_logs import harness_logs
 
 _TEXT = "text/plain; charset=utf-8"
 
@@ -62,7 +63,16 @@ def routes(backend: Backend) -> list[Route]:
         text = await backend.diffs.of(task, task.scope(await backend.journal.setup()))
         return PlainTextResponse(text + "\n" if text else "", headers=UNBUFFERED)
 
+    async def harness_log(request: Request) -> Response:
+        task, name = await backend.journal.load(TASK, request.path_params["task"]), request.path_params["name"]
+        logs = await harness_logs(task, await backend.journal.setup(), backend.archive)
+        if not (log := next((log for log in logs if log.name == name), None)):
+            raise NotFoundError(f"Task {task.id} has no harness log {name!r}. `harnessLogs` lists those it has.")
+        source = {"Harmonic-Source": "archive" if log.from_archive else "harness"}
+        return StreamingResponse(log.content, media_type=_TEXT, headers=UNBUFFERED | source)
+
     return [
+        Route("/tasks/{task:int}/harness-logs/{name:path}", harness_log),
         Route("/tasks/{task:int}/files/{name:path}", file),
         Route("/tasks/{task:int}/updates/{name:path}", updates),
         Route("/tasks/{task:int}/diff", diff),

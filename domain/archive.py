@@ -11,6 +11,7 @@ PROMPT = "prompt.md"
 TRANSCRIPT = "transcript.jsonl"
 OUTPUT = "output.log"
 HARNESS_LOG = "harness-log"
+FROM_ARCHIVE = "from Archive: the harness log is no longer on disk"
 
 
 class ArchivedFile(Value, frozen=True):
@@ -39,6 +40,8 @@ class Folder(Protocol):
     """One Task's Archive."""
 
     def path(self, name: str) -> Path: ...
+
+    def names(self) -> list[str]: ...
 
     def preview(self, name: str, limit: int = PREVIEW_CHARACTERS) -> Preview | None: ...
 

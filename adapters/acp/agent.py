@@ -2,7 +2,6 @@
 
 import asyncio
 import logging
-import sqlite3
 from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
@@ -14,7 +13,7 @@ from adapters.acp.connection import METHOD_NOT_FOUND, Connection, RpcError
 from adapters.acp.faults import QuotaError
 from adapters.acp.listener import Listener, Repeats
 from adapters.acp.meter import ByModel, Meter
-from adapters.acp.own_log import OwnLog
+from adapters.acp.own_log import UNREADABLE, OwnLog
 from adapters.acp.session import Session
 from adapters.acp.transcript import note
 from adapters.archive import Folder
@@ -104,7 +103,9 @@ class Agent:
         model = model or self._harness.default_model
         try:
             async with asyncio.timeout(START_SECONDS):
-                session = await Session.open(self._connection, self._cwd, resume, tools)
+                has_key = any(self._env.get(name) for name in self._harness.sign_in_env)
+                key_method = self._harness.sign_in_method if has_key else None
+                session = await Session.open(self._connection, self._cwd, resume, tools, key_method)
                 self.session_id, self._steerable = session.id, session.steerable
                 if model:
                     await session.choose_model(model)
@@ -189,12 +190,12 @@ class Agent:
             await self._meter_own_log()
 
     async def keep_own_log(self, folder: Folder, prefix: str) -> None:
-        """Copy what the agent logged of this Session to `<prefix>/harness-log/`. Close the agent first."""
+        """Copy what the agent logged of this Session to `<prefix>/harness-log/<session>/`. Close the agent first."""
         if self._own_log:
-            under = f"{prefix.rstrip('/')}/{HARNESS_LOG}"
+            under = f"{prefix.rstrip('/')}/{HARNESS_LOG}/{self.session_id}"
             try:
                 await asyncio.to_thread(_copy, self._own_log, folder, under)
-            except (OSError, sqlite3.Error) as error:
+            except UNREADABLE as error:
                 logger.warning("The agent's own log could not be copied to %s: %s", under, error)
 
     def _saying(self, text: str) -> dict[str, Any]:
@@ -238,6 +239,6 @@ class Agent:
 
 
 def _copy(log: OwnLog, folder: Folder, under: str) -> None:
-    for name, content in log.files():
+    for name, content in log.files().items():
         with folder.create(f"{under}/{name}") as copy:
             copy.writelines(content)

@@ -64,7 +64,8 @@ class Meter:
             # Unlike `usage`, this list has the calls of subagents and for titles too.
             case {"_meta": {"quota": {"model_usage": list(rows)}}} if listed := _read(rows, list[_ModelFigures]):
                 each = {row.model: row.token_count.tokens(self._harness.input_includes_cached) for row in listed}
-                model, tokens = max(each, key=lambda name: each[name].total), sum(each.values(), Tokens())
+                model = max(each, key=lambda name: each[name].total)
+                tokens = sum(each.values(), Tokens()) if each[model].total else None
         if (figures := _read(reply.get("usage"), _Figures)) and figures != _Figures():
             usage = figures.tokens(self._harness.input_includes_cached)
             tokens = tokens if tokens and tokens.total > usage.total else usage

@@ -26,10 +26,28 @@ class Session:
 
     @classmethod
     async def open(
-        cls, connection: Connection, cwd: Path, resume: str | None, tools: tuple[str, str] | None
+        cls,
+        connection: Connection,
+        cwd: Path,
+        resume: str | None,
+        tools: tuple[str, str] | None,
+        key_method: str | None,
     ) -> "Session":
+        """`key_method` is how an agent that is not signed in is told to use the key in its environment."""
         client = {"clientCapabilities": {}, "clientInfo": {"name": "harmonic", "version": "1"}}
         agent = await connection.request("initialize", {"protocolVersion": 1, **client})
+        try:
+            return await cls._open(connection, agent, cwd, resume, tools)
+        except RpcError as error:
+            if error.code != AUTH_REQUIRED or not key_method:
+                raise
+        await connection.request("authenticate", {"methodId": key_method})
+        return await cls._open(connection, agent, cwd, resume, tools)
+
+    @classmethod
+    async def _open(
+        cls, connection: Connection, agent: dict[str, Any], cwd: Path, resume: str | None, tools: tuple[str, str] | None
+    ) -> "Session":
         can, steerable = agent.get("agentCapabilities"), bool(_at(agent, "_meta", "steering", "supported"))
         servers = []
         if tools and _at(can, "mcpCapabilities", "http"):

@@ -41,9 +41,12 @@ def _update(message: dict[str, Any]) -> Update | None:
             steps = (f"{_BOXES.get(step.get('status'), '[ ]')} {step['content']}" for step in update["entries"])
             return Update("plan", "\n".join(steps))
         case "tool_call" | "tool_call_update":
-            text = "\n".join(_text(part) for part in update.get("content") or ())[:PREVIEW_CHARACTERS]
+            text = "\n".join(_text(part) for part in update.get("content") or () if part.get("type") != "terminal")
+            match update:
+                case {"_meta": {"terminal_output_delta": {"data": str(printed)}}}:  # Codex's way.
+                    text += printed
             named = {"id": update["toolCallId"], "title": update.get("title"), "status": update.get("status")}
-            return msgspec.convert({"kind": "tool", "text": text, **named}, Update)
+            return msgspec.convert({"kind": "tool", "text": text[:PREVIEW_CHARACTERS], **named}, Update)
     return None
 
 

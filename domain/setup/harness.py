@@ -30,10 +30,11 @@ class Harness(Value, frozen=True, forbid_unknown_fields=True):
     usage_covers: Literal["turn", "process", "last-call"] = "turn"
     input_includes_cached: bool | None = None
     logs: tuple[Place, ...] = ()
-    log_format: Literal["other", "claude", "codex", "opencode"] = "other"
+    log_format: Literal["other", "claude", "codex", "opencode", "gemini", "copilot"] = "other"
     sign_in: Word | None = None
     sign_in_env: tuple[VariableName, ...] = ()
     sign_in_files: tuple[Place, ...] = ()
+    sign_in_method: Word | None = None
 
     def __post_init__(self) -> None:
         for name in self.env:
@@ -58,6 +59,7 @@ BUILT_IN: dict[str, Harness] = {
         command=("claude-agent-acp",),
         pass_env=("ANTHROPIC_*", "CLAUDE_*", "IS_SANDBOX", "ENABLE_TOOL_SEARCH", "MAX_THINKING_TOKENS"),
         install="npm install -g @agentclientprotocol/claude-agent-acp@0.117.1",
+        models=("default", "opus", "fable", "sonnet", "haiku"),
         warm_seconds=3600,
         unattended={"mode": "bypassPermissions"},
         attended={"mode": "default"},
@@ -75,6 +77,10 @@ BUILT_IN: dict[str, Harness] = {
         command=("codex-acp",),
         pass_env=("OPENAI_*", "CODEX_*"),
         install="npm install -g @agentclientprotocol/codex-acp@2.14.1",
+        models=(
+            *("gpt-6.3-astra", "gpt-6.2-sol", "gpt-6.2-astra", "gpt-6.1-terra", "gpt-6.1-sol", "gpt-6-astra"),
+            *("gpt-6-sol", "gpt-6-luna", "gpt-5.6-sol", "gpt-5.6-terra", "gpt-5.6-luna", "gpt-5.5"),
+        ),
         unattended={"mode": "agent-full-access"},
         attended={"mode": "read-only"},
         input_includes_cached=False,
@@ -83,6 +89,7 @@ BUILT_IN: dict[str, Harness] = {
         sign_in="codex-acp login",
         sign_in_env=("CODEX_API_KEY", "OPENAI_API_KEY"),
         sign_in_files=(f"{_CODEX_HOME}/auth.json",),
+        sign_in_method="api-key",
     ),
     "opencode": Harness(
         command=("opencode", "acp"),
@@ -103,10 +110,12 @@ BUILT_IN: dict[str, Harness] = {
         env={"GEMINI_CLI_TRUST_WORKSPACE": "true"},
         pass_env=("GEMINI_*", "GOOGLE_API_KEY", "GOOGLE_GEMINI_*", "GOOGLE_GENAI_*", "GOOGLE_CLOUD_*"),
         install="npm install -g @google/gemini-cli@0.72.0",
+        models=("auto", "gemini-2.5-pro", "gemini-3.8-flash", "gemini-3.5-flash-lite"),
         unattended={"mode": "yolo"},
         attended={"mode": "default"},
         input_includes_cached=True,
         logs=(f"{_GEMINI_HOME}/tmp/*/chats/session-*-{{short_session}}.jsonl",),
+        log_format="gemini",
         sign_in="gemini",
         sign_in_env=("GEMINI_API_KEY", "GOOGLE_API_KEY"),
         sign_in_files=(f"{_GEMINI_HOME}/oauth_creds.json",),
@@ -121,6 +130,7 @@ BUILT_IN: dict[str, Harness] = {
         usage_covers="process",
         input_includes_cached=True,
         logs=(f"{_COPILOT_HOME}/session-state/{{session}}/events.jsonl",),
+        log_format="copilot",
         sign_in="copilot login",
         sign_in_env=("COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"),
     ),
