@@ -63,7 +63,8 @@ class Guard:
             return refusal(403, "FORBIDDEN", "This Host is not one of the service's. Name it with --allow-host.")
         if (origin := headers.get("origin")) and origin.lower() not in (f"http://{host}", f"https://{host}"):
             return refusal(403, "FORBIDDEN", "Requests from another site are refused. Use the service's own address.")
-        caller = scope["caller"] = self._caller(connection)
+        caller = self._caller(connection)
+        scope.update(caller=caller, access=self._access)
         if caller and caller.task_id and path != "/mcp":
             return refusal(403, "FORBIDDEN", "An agent's key opens /mcp and nothing else. Use the tools there.")
         if path in _OPEN or (reads and (path == LOGIN or path.startswith("/static/"))):

@@ -1,40 +1,23 @@
 """GraphQL over HTTP, server-sent events and WebSocket."""
 
-from collections.abc import Iterator
-from copy import copy
 from dataclasses import dataclass, field
 from typing import Any
 
 import msgspec
-from graphql import GraphQLError
+from cross_web import HTTPException
 from starlette.requests import Request
 from starlette.responses import Response
 from starlette.types import Scope
 from starlette.websockets import WebSocket
 from strawberry.asgi import GraphQL
 from strawberry.exceptions import ConnectionRejectionError
-from strawberry.extensions import SchemaExtension
 from strawberry.subscriptions import GRAPHQL_SSE_PROTOCOL, GRAPHQL_TRANSPORT_WS_PROTOCOL
-from strawberry.types.graphql import OperationType
 from strawberry.types.unset import UNSET, UnsetType
 
 from api.access import Access
 from api.backend import Backend
 from api.graphql.context import Context
-from api.graphql.schema import schema
-from domain.errors import ForbiddenError
-
-
-class _Permissions(SchemaExtension):
-    """Every operation passes here before any resolver runs, whatever carried it."""
-
-    def on_execute(self) -> Iterator[None]:
-        if self.execution_context.operation_type is OperationType.MUTATION:
-            try:
-                self.execution_context.context.caller.require_write()
-            except ForbiddenError as error:
-                raise GraphQLError(str(error), original_error=error, extensions={"code": error.code}) from None
-        yield
+from api.graphql.permissions import guarded
 
 
 @dataclass
@@ -44,8 +27,6 @@ class _Connected(Context):
 
 class Endpoint(GraphQL[_Connected, None]):
     def __init__(self, backend: Backend, access: Access) -> None:
-        guarded = copy(schema)
-        guarded.extensions = [*schema.extensions, _Permissions]
         protocols = (GRAPHQL_TRANSPORT_WS_PROTOCOL, GRAPHQL_SSE_PROTOCOL)
         super().__init__(guarded, graphql_ide=None, subscription_protocols=protocols)
         self._backend, self._access = backend, access
@@ -62,6 +43,16 @@ class Endpoint(GraphQL[_Connected, None]):
             raise ConnectionRejectionError
         context.caller = context.scope["caller"] = caller  # The Guard watches the scope's caller.
         return UNSET  # type: ignore[no-any-return]
+
+    def parse_json(self, data: str | bytes) -> Any:
+        """Strawberry takes it for granted that what parses is an object, and fails with a 500 otherwise."""
+        try:
+            parsed = self.decode_json(data)
+        except (ValueError, RecursionError):
+            parsed = None
+        if not isinstance(parsed, dict):
+            raise HTTPException(400, "Send a JSON object, as UTF-8.")
+        return parsed
 
     def encode_json(self, data: Any) -> str:
         try:

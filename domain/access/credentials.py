@@ -10,7 +10,7 @@ from msgspec.structs import replace
 
 from domain.errors import InvalidError, RefusedError, unknown
 from domain.log import Aggregate, Event, Events, Value
-from domain.text import one_line
+from domain.setup.commands import valid_name
 
 MAX_KEYS = 200
 PASSWORD_LENGTHS = range(8, 1025)
@@ -64,8 +64,7 @@ class PasswordCleared(CredentialEvent, frozen=True, tag="password.cleared"):
 
 
 def add_key(granted: Granted, key_id: str, name: str, read_only: bool) -> Events:
-    if not re.fullmatch(r"\w[\w.-]{0,63}", name):
-        raise InvalidError(f"{one_line(name, 70)!r} cannot name a key. Use up to 64 letters, digits, dots and dashes.")
+    valid_name(name)
     if name in granted.keys:
         raise RefusedError(f"There is a key named {name} already. Revoke it first, or choose another name.")
     if len(granted.keys) >= MAX_KEYS:

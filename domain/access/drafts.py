@@ -4,6 +4,7 @@ from datetime import datetime
 
 from domain.errors import RefusedError
 from domain.log import Aggregate, Event, Events
+from domain.tasks.state import State, Task
 
 MAX_DRAFTS = 10
 
@@ -19,10 +20,12 @@ class DraftWritten(DraftEvent, frozen=True, tag="agent.draft_written"):
     draft: int
 
 
-def write(written: int, task_id: int, draft: int) -> Events:
+def write(written: int, author: Task, draft: int) -> Events:
+    if author.state is not State.WORKING:
+        raise RefusedError(f"Your Task is {author.state}, so you cannot create another. End your turn.")
     if written >= MAX_DRAFTS:
         raise RefusedError(f"An Attempt can create {MAX_DRAFTS} Tasks. Put any further ideas in your summary.")
-    return [DraftWritten(task_id, draft)]
+    return [DraftWritten(author.id, draft)]
 
 
 def evolve(written: int, event: DraftEvent, at: datetime) -> int:

@@ -3,5 +3,7 @@
 from typing import Any
 
 from domain.log import Aggregate
+from domain.notifications.channels import CHANNELS
+from domain.notifications.deliveries import DELIVERY
 
-AGGREGATES: tuple[Aggregate[Any], ...] = ()
+AGGREGATES: tuple[Aggregate[Any], ...] = (CHANNELS, DELIVERY)

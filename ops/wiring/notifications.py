@@ -1,8 +1,16 @@
 """Wiring for notifications."""
 
 from ops.wiring.parts import Parts
+from ops.wiring.vault import open_vault
 from processes.notifications.commands import Notifications
+from processes.notifications.delivery_job import DeliveryJob
+from processes.notifications.notifier import Notifier
 
 
 async def wire(parts: Parts) -> Notifications:
-    return Notifications()
+    vault = await open_vault(parts)
+    parts.journal.register(DeliveryJob(parts.journal, vault, parts.surroundings).job)
+    parts.managers.append(Notifier(parts.journal, parts.views))
+    notifications = Notifications(parts.journal, vault.secrets)
+    await notifications.destroy_unused_secrets()
+    return notifications
