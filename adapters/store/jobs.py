@@ -64,6 +64,19 @@ class JobQueue:
 
         self._app.task(name=job.name, queue=job.queue, pass_context=True, retry=_Always())(run)
 
+    def repeat(self, name: str, cron: str, run: Callable[[], Awaitable[object]]) -> None:
+        """Run at the times that `cron` names, in UTC. However many workers there are, one of them does."""
+
+        async def tick(timestamp: int) -> None:
+            await run()
+
+        task = self._app.task(name=name, queue="effects", retry=_Always())(tick)
+        self._app.periodic(cron=cron)(task)
+
+    def next_run(self, name: str) -> datetime:
+        times = self._app.periodic_registry.periodic_tasks[name, ""].croniter
+        return datetime.fromtimestamp(times.get_next(float, start_time=datetime.now(UTC).timestamp()), UTC)
+
     def rider(self, orders: Sequence[JobOrder]) -> Rider:
         """Enqueue inside the transaction that records why."""
         rows = [

@@ -13,6 +13,9 @@ from domain.setup.scope import Scope
 from domain.setup.setting import PER_WORKSPACE, Setting
 
 Disposition = Literal["done", "cancelled", "deleted"]
+S3_KEY_ID, S3_SECRET_KEY = "S3_ACCESS_KEY_ID", "S3_SECRET_ACCESS_KEY"
+"""The names of the Secrets that the S3 Destination signs with."""
+
 _Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]*\Z", max_length=1000)]
 _Bucket = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]\Z")]
 _Region = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w-]{0,62}\Z")]
@@ -63,7 +66,7 @@ S3 = Setting[bool](
     bool,
     False,
     PER_WORKSPACE,
-    "Send Exports to an S3 bucket. Its keys are the Secrets S3_ACCESS_KEY_ID and S3_SECRET_ACCESS_KEY; "
+    f"Send Exports to an S3 bucket. Its keys are the Secrets {S3_KEY_ID} and {S3_SECRET_KEY}; "
     "with neither set, the machine's own AWS credentials are used.",
 )
 S3_ENDPOINT = Setting[str | None](

@@ -1,0 +1,1 @@
+"""Building the file of an Export, and putting it in a Destination."""

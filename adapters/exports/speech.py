@@ -1,0 +1,125 @@
+"""Secrets that an agent said in pieces.
+
+An agent streams a few characters an update, and a transcript has each update on its own line. So the
+pieces of each voice (its messages, its thoughts, its stderr, one tool's output) are joined and searched.
+"""
+
+from bisect import bisect_left, bisect_right
+from collections import defaultdict
+from collections.abc import Iterator
+from itertools import accumulate
+from typing import NamedTuple
+
+import msgspec
+from msgspec import Struct, field
+
+from adapters.exports.json_text import strings, within
+from adapters.redaction import REACH, Cut, Redactor
+
+_VOICES = 64
+"""How many are remembered. Each tool call is one, and those that spoke longest ago are forgotten."""
+
+
+class _Content(Struct, frozen=True, gc=False):
+    text: str = ""
+    content: "_Content | None" = None
+
+
+class _Output(Struct, frozen=True, gc=False):
+    data: str = ""
+
+
+class _Meta(Struct, frozen=True, gc=False):
+    terminal_output: _Output = _Output()
+    terminal_output_delta: _Output = _Output()
+
+
+class _Update(Struct, frozen=True, gc=False, rename="camel"):
+    session_update: str = ""
+    tool_call_id: str = ""
+    content: _Content | list[_Content] | None = None
+    meta: _Meta | None = field(name="_meta", default=None)
+
+
+class _Params(Struct, frozen=True, gc=False):
+    update: _Update = _Update()
+
+
+class _Note(Struct, frozen=True, gc=False):
+    kind: str = ""
+    text: str = ""
+
+
+class _Line(Struct, frozen=True, gc=False):
+    params: _Params = _Params()
+    harmonic: _Note = _Note()
+
+
+_decode = msgspec.json.Decoder(_Line).decode
+_Piece = tuple[int, bytes, str]
+"""A line's offset, the line, and what it adds to a voice."""
+
+
+class _Stretch(NamedTuple):
+    pieces: list[_Piece]
+    text: bytes
+
+
+class Speech:
+    def __init__(self, redactor: Redactor) -> None:
+        self._redactor = redactor
+        self._recent: dict[str, list[_Stretch]] = {}
+
+    def cuts_in(self, block: bytes, offset: int) -> Iterator[Cut]:
+        """Give it each block of whole lines in turn. A cut may lie in an earlier one."""
+        for voice, pieces in _voices(block, offset).items():
+            heard = self._recent.pop(voice, [])
+            heard.append(_Stretch(pieces, "".join([piece[2] for piece in pieces]).encode()))
+            if len(heard) > 1 or len(pieces) > 1:
+                yield from self._across(heard)
+            while sum(len(stretch.text) for stretch in heard[1:]) >= REACH:
+                del heard[0]
+            self._recent[voice] = heard
+            if len(self._recent) > _VOICES:
+                del self._recent[next(iter(self._recent))]
+
+    def _across(self, heard: list[_Stretch]) -> Iterator[Cut]:
+        before = b"".join(stretch.text for stretch in heard[:-1])
+        skipped = max(len(before) - REACH, 0)
+        found = self._redactor.find(before[skipped:] + heard[-1].text)
+        if not (fresh := [cut for cut in found if skipped + cut.end > len(before)]):
+            return
+        pieces = [piece for stretch in heard for piece in stretch.pieces]
+        starts = list(accumulate([len(piece[2].encode()) for piece in pieces], initial=-skipped))
+        for cut in fresh:
+            for index in range(bisect_right(starts, cut.start) - 1, bisect_left(starts, cut.end)):
+                offset, line, text = pieces[index]
+                part = cut if starts[index] <= cut.start else cut._replace(id="")
+                said = text.encode()
+                for string in strings(line):
+                    if string.text == said:
+                        yield from string.locate(within([part], starts[index], len(said)), offset)
+
+
+def _voices(block: bytes, offset: int) -> dict[str, list[_Piece]]:
+    voices: dict[str, list[_Piece]] = defaultdict(list)
+    for line in block.split(b"\n"):
+        try:
+            message = _decode(line)
+        except (msgspec.MsgspecError, UnicodeDecodeError):
+            message = _Line()  # An agent can send any shape. Such a line is still searched by itself.
+        update = message.params.update
+        if type(content := update.content) is _Content:
+            voices[update.session_update].append((offset, line, content.text))
+        elif update.tool_call_id:
+            voices[update.tool_call_id] += [(offset, line, text) for text in _tool_output(update)]
+        elif message.harmonic.kind == "stderr":
+            voices["stderr"].append((offset, line, message.harmonic.text))
+        offset += len(line) + 1
+    return voices
+
+
+def _tool_output(update: _Update) -> list[str]:
+    if update.meta and (streamed := update.meta.terminal_output.data or update.meta.terminal_output_delta.data):
+        return [streamed]
+    return [part.content.text for part in update.content if part.content] if isinstance(update.content, list) else []
