@@ -12,7 +12,7 @@ from adapters.acp.transcript import read_updates
 from domain.archive import PREVIEW_CHARACTERS, ArchivedFile, Preview, Update
 from domain.errors import NotFoundError
 
-_CHUNK = 1 << 18
+_CHUNK = 1 << 16
 _FOLLOW_SECONDS = 0.03
 _CUT = "\n[… cut here; the Archive has it all …]\n"
 

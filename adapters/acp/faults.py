@@ -14,14 +14,15 @@ AUTH_REQUIRED, _QUOTA, _OVERLOADED = -32000, -32003, -32004
 _LONGEST_BANNER = 1000
 _FURTHEST_RESET = timedelta(days=400)
 
-_LIMIT = r"""
-    (you('ve|\ have)\ (hit|reached|exceeded|exhausted)\ your\ ([\w-]+\ ){0,3}(limit|quota|capacity)
-    |([\w-]+\ ){0,2}(usage|weekly|session|daily|monthly|\d+-hour)\ limit\ (has\ been\ )?(reached|exceeded)(?!\ [a-qs-z])
-    |you\ exceeded\ your\ current\ quota|quota\ (exceeded|exhausted)(?!\ [a-eg-z]))
-"""
-_ERROR = r"(api\ error|(fatal|internal)\ error|fatal|error|execution\ failed)\s*:"
-_limit = re.compile(_LIMIT, re.IGNORECASE | re.VERBOSE)
-_error = re.compile(_ERROR, re.IGNORECASE | re.VERBOSE)
+_YOUR_LIMIT = r"you(['’]ve| have)? (hit|reached|exceeded|exhausted) your ([\w-]+ ){0,3}(limit|quota|capacity)"
+_LIMIT = r"(usage|weekly|session|daily|monthly|\d+-hour) limit|(?<!disk )quota"
+_REACHED = rf"({_LIMIT}) (has been |was )?(reached|exceeded|exhausted)"
+_mentions_limit = re.compile(f"{_YOUR_LIMIT}|{_REACHED}|usage[ _]?limit", re.IGNORECASE).search
+_announces_limit = re.compile(
+    rf"\W*({_YOUR_LIMIT}|((claude|ai|codex|opus|sonnet|your) )*{_REACHED}(?! (?!resets|until|for|on|try)[a-z]))",
+    re.IGNORECASE,
+).match
+_announces_error = re.compile(r"((api|fatal|internal) error|fatal|error|execution failed) ?:", re.IGNORECASE).match
 _MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
 _SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
 _CUE = r"(?:resets?|try again|retry)\s+"
@@ -42,7 +43,7 @@ class QuotaError(UnavailableError):
 
 def from_error(error: RpcError, sign_in: str | None) -> HarmonicError:
     said = one_line(str(error), 200)
-    if error.code == _QUOTA or _limit.search(one_line(str(error), _LONGEST_BANNER)):
+    if error.code == _QUOTA or _mentions_limit(one_line(str(error), _LONGEST_BANNER)):
         return _quota(str(error), error.data)
     if error.code == AUTH_REQUIRED:
         how = f"`{sign_in}`" if sign_in else "its own command"
@@ -56,8 +57,8 @@ def from_last_words(words: str) -> HarmonicError | None:
     """An answer may well speak of errors and limits. A complaint is short, and starts as one."""
     if len(words) > _LONGEST_BANNER:
         return None
-    failed = _error.match(words)
-    if _limit.search(words) if failed else _limit.match(words):
+    failed = _announces_error(words)
+    if _mentions_limit(words) if failed else _announces_limit(words):
         return _quota(words, None)
     return WorkFailedError(f"The agent reported an error ({one_line(words, 200)}).", words) if failed else None
 
