@@ -6,6 +6,7 @@ from typing import Annotated
 from msgspec import Meta
 
 Name = Annotated[str, Meta(pattern=r"^\w[\w.-]{0,63}\Z")]
+Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]{1,200}\Z")]
 Word = Annotated[str, Meta(pattern=r"^[^\x00]*\Z", max_length=100_000)]
 Argv = Annotated[tuple[Word, ...], Meta(min_length=1)]
 VariableName = Annotated[str, Meta(pattern=r"^[A-Za-z_][A-Za-z0-9_]*\Z")]

@@ -5,7 +5,7 @@ from typing import Annotated
 from msgspec import Meta
 
 from domain.log import Value
-from domain.text import Argv, Name, VariableName, Word
+from domain.text import Argv, Label, Name, VariableName, Word
 
 
 class Command(Value, frozen=True, tag="command", tag_field="kind", forbid_unknown_fields=True):
@@ -22,4 +22,14 @@ class Command(Value, frozen=True, tag="command", tag_field="kind", forbid_unknow
             raise ValueError("a check's directory must be a relative path inside the repository")
 
 
-Check = Command
+class Critic(Value, frozen=True, tag="critic", tag_field="kind", forbid_unknown_fields=True):
+    """An agent that reviews the work. It has a Harness and Model of its own, and never falls back to a default."""
+
+    name: Name
+    harness: Name
+    model: Label | None = None
+    prompt: Word = ""
+    timeout_seconds: Annotated[float, Meta(gt=0)] = 1200
+
+
+Check = Command | Critic

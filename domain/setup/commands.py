@@ -14,7 +14,9 @@ from domain.setup.harness import BUILT_IN, Harness
 from domain.setup.overlay import Inherited, Named, arrangement
 from domain.setup.scope import Scope
 from domain.setup.setting import Setting
-from domain.setup.settings import HARNESS, HARNESSES
+from domain.setup.settings import CHECKS, DAY_DOLLARS, DAY_TOKENS, HARNESS, HARNESSES
+from domain.setup.state import Suspension, SuspensionLifted, WorkSuspended
+from datetime import datetime
 from domain.setup.state import InstanceFounded, SettingChanged, SettingReset, Setup, WorkspaceAdded, WorkspaceMoved
 from domain.text import Name
 
@@ -46,12 +48,33 @@ def change(setup: Setup, workspace: str | None, setting: Setting[Any], value: ob
     admitted = scope.admit(setting, value)
     if scope.source(setting) is scope.level and scope.own(setting) == setting.read(admitted):
         return []
-    return [SettingChanged(setting.key, admitted, workspace)]
+    return [SettingChanged(setting.key, admitted, workspace), *_budgets_reopened(setup, workspace, setting)]
 
 
 def reset(setup: Setup, workspace: str | None, setting: Setting[Any]) -> Events:
     scope = Scope(setup, workspace)
-    return [SettingReset(setting.key, workspace)] if scope.source(setting) is scope.level else []
+    return [SettingReset(setting.key, workspace), *_budgets_reopened(setup, workspace, setting)] if scope.source(setting) is scope.level else []
+
+
+def suspend(setup: Setup, suspension: Suspension) -> Events:
+    until = setup.suspended(suspension.subject).get(suspension.name)
+    return [] if until and until >= suspension.until else [WorkSuspended(suspension)]
+
+
+def lift_due(setup: Setup, now: datetime) -> Events:
+    return [SuspensionLifted(suspension) for suspension in setup.suspensions if suspension.until <= now]
+
+
+def resume_harness(setup: Setup, name: str) -> Events:
+    Scope(setup).harness(name)
+    return [SuspensionLifted(s) for s in setup.suspensions if (s.subject, s.name) == ("harness", name)]
+
+
+def _budgets_reopened(setup: Setup, workspace: str | None, setting: Setting[Any]) -> Events:
+    """With another budget, Tasks may start again. The first finds out whether it is spent too."""
+    if setting not in (DAY_DOLLARS, DAY_TOKENS):
+        return []
+    return [SuspensionLifted(s) for s in setup.suspensions if s.subject == "workspace" and workspace in (None, s.name)]
 
 
 def put_harness(setup: Setup, name: str, harness: Harness) -> Events:
@@ -68,6 +91,9 @@ def remove_harness(setup: Setup, name: str) -> Events:
         if name not in BUILT_IN and Scope(setup, workspace).own(HARNESS) == name:
             where = f" --workspace {workspace}" if workspace else ""
             raise RefusedError(f"Harness {name!r} is a default. First `harmonic config unset {HARNESS.key}{where}`.")
+        for check in Scope(setup, workspace).own(CHECKS) or ():
+            if name not in BUILT_IN and getattr(check, "harness", None) == name:
+                raise RefusedError(f"The Critic {check.name!r} runs on Harness {name!r}. Remove or change it first.")
     return change(setup, None, HARNESSES, {key: value for key, value in added.items() if key != name})
 
 

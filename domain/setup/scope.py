@@ -66,6 +66,12 @@ class Scope:
             raise unknown("Harness", name, harnesses, fix)
         return harnesses[name]
 
+    def require_model(self, harness: str, model: str | None) -> None:
+        """A Harness with no list of Models takes any."""
+        models = self.harness(harness).models
+        if model and models and model not in models:
+            raise InvalidError(f"Harness {harness!r} has no Model {model!r}. Choose one of {', '.join(models)}.")
+
     def choose_harness(self, installed: Installed) -> str:
         """The Harness to run on. One that is named is never swapped for another."""
         if name := self[HARNESS]:

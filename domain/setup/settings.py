@@ -1,20 +1,38 @@
 """Settings for running Tasks."""
 
-from typing import Annotated, Literal
+from collections.abc import Iterable
+from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
-from domain.setup.checks import Check
+from domain.setup.checks import Check, Critic
 from domain.setup.harness import Harness
 from domain.setup.overlay import Inherited
 from domain.setup.setting import GLOBAL_ONLY, PER_TASK, PER_WORKSPACE, Level, Setting
-from domain.text import Name
+from domain.text import Label, Name, Word
+from domain.costs import Dollars, Price
+from domain.log import Value
 
 Isolation = Literal["worktree", "direct"]
 Priority = Literal["high", "normal", "low"]
 Count = Annotated[int, Meta(ge=1, le=1000)]
 Seconds = Annotated[float, Meta(gt=0)]
-Label = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]{1,200}\Z")]
+Minutes = Annotated[float, Meta(gt=0, le=1e6)]
+RelativePath = Annotated[str, Meta(pattern=r"^(?![/:])(?!(.*/)?\.\.(/|\Z))(?!\.?/*\Z)[^\x00-\x1f]+\Z")]
+ToolKind = Literal["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"]
+Permission = Literal["allow", "deny", "ask"]
+
+
+class Pair(Value, frozen=True, forbid_unknown_fields=True):
+    harness: Name
+    model: Label | None = None
+
+
+def _vet_agents(scope: Any, rows: Iterable[object]) -> None:
+    for row in rows:
+        if isinstance(row, Critic | Pair):
+            scope.require_model(row.harness, row.model)
+
 
 HARNESS = Setting[str | None](
     "defaults.harness",
@@ -69,4 +87,76 @@ CHECKS = Setting[tuple[Check, ...]](
     PER_TASK,
     "What must pass before a merge, in order. A lower level adds to the list, reorders it or turns rows off.",
     overlay=True,
+    vet=_vet_agents,
+)
+REVIEW = Setting[bool]("review.required", bool, False, PER_TASK, "Work that passed waits for a person to accept it.")
+PERMISSIONS = Setting[dict[ToolKind, Permission]](
+    "permissions.unattended",
+    dict[ToolKind, Permission],
+    {},
+    PER_TASK,
+    "By kind of tool, what an agent is told when it asks: allow, deny, or ask the operator. Other kinds are allowed.",
+)
+BEST_OF = Setting[tuple[Pair, ...]](
+    "bestOf.entrants",
+    Annotated[tuple[Pair, ...], Meta(max_length=8)],
+    (),
+    PER_TASK,
+    "Two or more Harness and Model pairs to run a Task on side by side. One of those that pass is merged.",
+    vet=_vet_agents,
+)
+JUDGE = Setting[Pair | None](
+    "bestOf.judge",
+    Pair | None,
+    None,
+    PER_TASK,
+    "The Harness and Model of the Critic that picks the entrant to merge. With none set, the operator picks.",
+    vet=lambda scope, judge: _vet_agents(scope, [judge]),
+)
+SETUP_COMMAND = Setting[str | None](
+    "worktree.setup", Word | None, None, PER_WORKSPACE, "A shell command that makes a worktree ready, such as `npm ci`."
+)
+SETUP_TIMEOUT = Setting[float](
+    "worktree.setupTimeoutSeconds", Seconds, 1200, PER_WORKSPACE, "How long the setup command may take."
+)
+COPIED = Setting[tuple[str, ...]](
+    "worktree.copy",
+    tuple[RelativePath, ...],
+    (),
+    PER_WORKSPACE,
+    "Ignored files to copy from your checkout into each worktree, such as `.env`. `*` is a wildcard.",
+)
+CACHES = Setting[tuple[str, ...]](
+    "worktree.caches",
+    tuple[RelativePath, ...],
+    (),
+    PER_WORKSPACE,
+    "Folders that stay in a worktree from one Task to the next, such as `node_modules`.",
+)
+WORK_MINUTES = Setting[float]("guardrails.workMinutes", Minutes, 60, PER_TASK, "How long one Attempt may work.")
+SILENCE_MINUTES = Setting[float](
+    "guardrails.silenceMinutes", Minutes, 15, PER_TASK, "How long an agent may go without a sign of life."
+)
+LOOP_REPEATS = Setting[int](
+    "guardrails.loopRepeats",
+    Annotated[int, Meta(ge=2)],
+    8,
+    PER_TASK,
+    "How often in a row an agent may do the same thing. It is nudged the first time, and stopped the second.",
+)
+_Tokens = Annotated[int, Meta(ge=0, le=2**53)] | None
+TASK_DOLLARS = Setting[float | None]("budget.taskDollars", Dollars | None, None, PER_TASK, "US dollars for one Task.")
+TASK_TOKENS = Setting[int | None]("budget.taskTokens", _Tokens, None, PER_TASK, "Tokens of all kinds for one Task.")
+DAY_DOLLARS = Setting[float | None](
+    "budget.dayDollars", Dollars | None, None, PER_WORKSPACE, "US dollars for one Workspace in a day (UTC)."
+)
+DAY_TOKENS = Setting[int | None](
+    "budget.dayTokens", _Tokens, None, PER_WORKSPACE, "Tokens of all kinds for one Workspace in a day (UTC)."
+)
+PRICES = Setting[dict[str, Price]](
+    "prices",
+    dict[Label, Price],
+    {},
+    GLOBAL_ONLY,
+    "US dollars for a million tokens, by Model (or by Harness, if it names no Model). These beat the known prices.",
 )

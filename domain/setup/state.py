@@ -2,7 +2,7 @@
 
 from datetime import datetime
 from pathlib import PurePath
-from typing import Any
+from typing import Any, Literal
 
 from msgspec.structs import replace
 
@@ -20,10 +20,22 @@ class Workspace(Value, frozen=True):
     settings: dict[str, Any]
 
 
+class Suspension(Value, frozen=True):
+    """No Task starts on a Harness that met its quota, or in a Workspace that spent its day's budget."""
+
+    subject: Literal["harness", "workspace"]
+    name: str
+    until: datetime
+
+
 class Setup(Value, frozen=True):
     instance_id: str | None
     workspaces: dict[str, Workspace]
     settings: dict[str, Any]
+    suspensions: tuple[Suspension, ...] = ()
+
+    def suspended(self, subject: str) -> dict[str, datetime]:
+        return {s.name: s.until for s in self.suspensions if s.subject == subject}
 
     def workspace(self, name: str) -> Workspace:
         if name not in self.workspaces:
@@ -65,6 +77,18 @@ class SettingReset(SetupEvent, frozen=True, tag="setting.reset"):
     workspace: str | None
 
 
+class WorkSuspended(SetupEvent, frozen=True, tag="work.suspended"):
+    """A Harness met its quota, or a Workspace spent its day's budget."""
+
+    suspension: Suspension
+
+
+class SuspensionLifted(SetupEvent, frozen=True, tag="work.resumed"):
+    """Its time is up, or the operator lifted it."""
+
+    suspension: Suspension
+
+
 def evolve(setup: Setup, event: SetupEvent, at: datetime) -> Setup:
     match event:
         case InstanceFounded():
@@ -73,6 +97,9 @@ def evolve(setup: Setup, event: SetupEvent, at: datetime) -> Setup:
             return _with(setup, Workspace(event.name, event.path, event.branch, {}))
         case WorkspaceMoved():
             return _with(setup, replace(setup.workspaces[event.name], path=event.path))
+        case WorkSuspended(suspension=one) | SuspensionLifted(suspension=one):
+            others = tuple(s for s in setup.suspensions if (s.subject, s.name) != (one.subject, one.name))
+            return replace(setup, suspensions=(*others, one) if isinstance(event, WorkSuspended) else others)
         case SettingChanged() | SettingReset():
             holder = setup.workspaces[event.workspace] if event.workspace else setup
             settings = {key: value for key, value in holder.settings.items() if key != event.key}

@@ -1,93 +1,137 @@
-"""How an Attempt starts, and which step follows from each outcome."""
+"""Which step follows from each outcome."""
 
-from domain.errors import HarmonicError
 from domain.log import Event, Events
-from domain.setup.scope import Installed
-from domain.setup.settings import CHECKS, ISOLATION, MAX_ATTEMPTS, MODEL
-from domain.setup.state import Setup
+from domain.setup.checks import Critic
 from domain.tasks import events as e
-from domain.tasks.state import Candidate, Failure, Plan, State, Task
-from domain.tasks.steps import Deliver, Order, Prepare, Step, Turn, Verify
+from domain.tasks.state import Candidate, CheckResult, Failure, Task
+from domain.tasks.steps import Deliver, Furnish, Inspect, Order, Prepare, Reconcile, Step, Turn, Undo, Verify
 from domain.text import counted, listing, one_line
 
 MAX_FAULTS = 20
 MAX_CONFLICT_TURNS = 2
 
 
-def start(task: Task, setup: Setup, installed: Installed) -> Events:
-    """Give a ready Task a slot: to go on with its open Attempt, or to begin the next."""
-    if task.state is not State.READY:
-        return []
-    started = e.TaskStarted(task.runs + 1)
-    if task.parked:
-        return [started, *_order(task, task.parked)]
-    scope = task.scope(setup)
-    try:
-        harness = scope.choose_harness(installed)
-    except HarmonicError as problem:
-        return [e.TaskEscalated(str(problem))]
-    isolation = task.site.isolation if task.site else scope[ISOLATION]
-    plan = Plan(harness, scope[MODEL], isolation, scope.base_branch, scope[CHECKS], scope[MAX_ATTEMPTS])
-    number = len(task.attempts) + 1
-    return [started, e.AttemptStarted(number, plan), e.StepOrdered(Order(task.orders + 1, number, Prepare()))]
-
-
-def advance(task: Task, order: Order, outcome: Event) -> Events:
-    """What follows from `outcome`, the last thing reported for `order`. `task` already reflects it."""
+def advance(task: Task, done: Order, outcome: Event) -> Events:
+    """What follows from `outcome`, the last thing reported for the order `done`. `task` already reflects it."""
     attempt = task.attempt
-    match order.step, outcome:
-        case _, e.TaskEscalated():
+    match done.step, outcome:
+        case _, e.TaskEscalated() | e.WinnerChosen():
             return []
         case _, e.AttemptFailed():
-            return give_up_if_spent(task, outcome.failure, task.spent)
-        case step, e.StepInterrupted() if attempt.faults <= MAX_FAULTS:
-            return _order(task, step, repeated=True)
-        case _, e.StepInterrupted():
-            return [e.TaskEscalated(f"Interrupted {attempt.faults} times. The last time: {outcome.reason}")]
-        case Prepare(), _:
-            return _order(task, Turn("implement"))
+            return _after_failure(task, outcome.failure, task.spent)
+        case _, e.GuardrailTripped() | e.BudgetReached():
+            return [e.TaskEscalated(outcome.reason)]
+        case _, e.StepInterrupted() | e.QuotaMet() if attempt.faults > MAX_FAULTS:
+            last = getattr(outcome, "reason", "The Harness had no quota left.")
+            return [e.TaskEscalated(f"Interrupted {attempt.faults} times. The last time: {last}")]
+        case step, e.StepInterrupted():
+            return order(task, step, repeated=True)
+        case step, e.QuotaMet():
+            return [e.TaskPaused(after_a_break(task, step)) if task.pausing else e.TaskParked(after_a_break(task, step))]
+        case _, e.JudgeUndecided():
+            return [e.ReviewRequested()]
+        case Prepare(), e.BranchCreated() if task.reverts:
+            return order(task, Undo(task.reverts))
+        case (Prepare(), _) | (Undo(), e.Undone()):
+            return order(task, Turn("implement"))
+        case Furnish(then), e.Furnished(result=result):
+            stuck = f"The setup command {result.summary}. Its output is in {result.output}."
+            return order(task, then) if result.passed else [e.TaskEscalated(stuck)]
+        case Turn(), _ if task.pausing:
+            return [e.TaskPaused(Turn("resume"))]
         case _, e.ConflictsFound() if attempt.conflict_turns < MAX_CONFLICT_TURNS:
-            return _order(task, Turn("resolve"))
+            return order(task, Turn("resolve"))
         case _, e.ConflictsFound():
             return [e.TaskEscalated(f"The agent could not resolve the conflicts in {listing(outcome.paths)}.")]
+        case Inspect(index, tree), e.CandidateTaken(candidate=candidate) if index and candidate.tree == tree:
+            return _verify(task, index)
         case _, e.CandidateTaken():
-            return _judge(task, outcome.candidate)
-        case Verify(index), e.CheckEnded(result=result) if result.passed:
-            return _verify(task, index + 1)
-        case _, e.CheckEnded(result=result):
-            return fail(task, Failure(f"The check {result.name!r} {result.summary}.", result.output))
+            return _weigh(task, outcome.candidate)
+        case Verify(index), e.CheckEnded(result=result):
+            return _verify(task, index + 1) if result.passed else _not_passed(task, result)
         case _, e.AttemptPassed():
-            return [e.TaskDone() if attempt.plan.isolation == "direct" else e.MergeQueued()]
-    raise ValueError(f"{outcome.topic()} cannot end the step {order.step}")
-
-
-def fail(task: Task, failure: Failure) -> Events:
-    return [e.AttemptFailed(failure), *give_up_if_spent(task, failure, task.spent + 1)]
-
-
-def give_up_if_spent(task: Task, failure: Failure, spent: int) -> Events:
-    if spent < task.attempt.plan.max_attempts:
-        return []
-    return [e.TaskEscalated(f"{counted(spent, 'Attempt')} failed. {failure.reason}")]
-
-
-def _judge(task: Task, candidate: Candidate) -> Events:
-    if candidate.uncommitted and not task.attempt.nudged:
-        return _order(task, Turn("commit"))
-    if not candidate.changed:
-        words = one_line(task.attempt.last_words[-400:])
-        return [e.TaskEscalated("The agent changed nothing." + (f" Its last words: {words}" if words else ""))]
-    return _verify(task, 0)
-
-
-def _verify(task: Task, index: int) -> Events:
-    return _order(task, Verify(index) if index < len(task.attempt.plan.checks) else Deliver())
-
-
-def _order(task: Task, step: Step, *, repeated: bool = False) -> Events:
-    return [e.StepOrdered(Order(task.orders + 1, task.attempt.number, step, repeated))]
+            return _passed(task)
+    raise ValueError(f"{outcome.topic()} cannot end the step {done.step}")
 
 
 def still_true(facts: Events) -> Events:
     """Of a report for a step that was withdrawn, what happened to the repository is kept. The rest is stale."""
     return [fact for fact in facts if fact.topic().startswith("git.")]
+
+
+def fail(task: Task, failure: Failure) -> Events:
+    return [e.AttemptFailed(failure), *_after_failure(task, failure, task.spent + 1)]
+
+
+def conclude(task: Task, *, reviewed: bool) -> Events:
+    """Where work that has passed goes."""
+    plan = task.attempt.plan
+    if task.parent and task.site:
+        return [e.EntryFinished()]
+    if plan.review and not reviewed:
+        return [e.ReviewRequested()]
+    return [e.MergeQueued() if plan.isolation == "worktree" and task.attempt.taken.changed else e.TaskDone()]
+
+
+def order(task: Task, step: Step, *, repeated: bool = False) -> Events:
+    if task.pausing:
+        return [e.TaskPaused(after_a_break(task, step))]
+    unready = task.attempt.plan.setup and not task.furnished and not task.attempt.conflicts
+    if unready and isinstance(step, Turn | Verify):
+        step = Furnish(step)
+    return [e.StepOrdered(Order(task.orders + 1, task.attempt.number, step, repeated))]
+
+
+def after_a_break(task: Task, step: Step) -> Step:
+    """While a Task rests a person may edit its work, and a step that goes back to the candidate would undo that."""
+    match step:
+        case Furnish(then):
+            return after_a_break(task, then)
+        case Verify(index):
+            return Inspect(index, task.attempt.taken.tree)
+        case Deliver():
+            return Inspect(len(task.attempt.plan.checks), task.attempt.taken.tree)
+    return step
+
+
+def _after_failure(task: Task, failure: Failure, spent: int) -> Events:
+    if spent >= task.attempt.plan.max_attempts:
+        return [e.TaskEscalated(f"{counted(spent, 'Attempt')} failed. {failure.reason}")]
+    return [e.TaskPaused(None)] if task.pausing else []
+
+
+def _weigh(task: Task, candidate: Candidate) -> Events:
+    attempt = task.attempt
+    if task.undelivered:
+        return order(task, Turn("message"))
+    if candidate.uncommitted and not attempt.nudged:
+        return order(task, Turn("commit"))
+    if not (candidate.changed or attempt.accepted or any(isinstance(check, Critic) for check in attempt.plan.checks)):
+        words = one_line(attempt.last_words)
+        return [e.TaskEscalated("The agent changed nothing." + (f" Its last words: {words}" if words else ""))]
+    return _verify(task, 0)
+
+
+def _verify(task: Task, start: int) -> Events:
+    if task.undelivered:
+        return order(task, Turn("message"))
+    checks = task.attempt.plan.checks
+    due = (Verify(index) for index in range(start, len(checks)) if checks[index].name not in task.attempt.waived)
+    return order(task, next(due, Deliver()))
+
+
+def _not_passed(task: Task, result: CheckResult) -> Events:
+    if result.verdict == "inconclusive":  # The agent can do nothing about that, so it spends no Attempt.
+        what = "gave no verdict" if result.error else "could not decide"
+        return [e.TaskEscalated(f"The Critic {result.name!r} {what}: {result.summary.rstrip('.')}.")]
+    if result.verdict == "fail":
+        reason = f"The Critic {result.name!r} rejected the work: {result.summary}"
+        return fail(task, Failure(reason, check=result.name, findings=result.findings))
+    return fail(task, Failure(f"The check {result.name!r} {result.summary}.", result.output, result.name))
+
+
+def _passed(task: Task) -> Events:
+    again = Reconcile() if task.site else Prepare()
+    if task.undelivered or task.pausing:  # It came in the last moment.
+        return order(task, again)
+    return conclude(task, reviewed=task.attempt.accepted and bool(task.attempt.waived or not task.attempt.taken.changed))

@@ -36,7 +36,7 @@ def create(task_id: int, setup: Setup, workspace: str, written: Draft, draft: bo
 
 
 def edit(task: Task, setup: Setup, written: Draft) -> Events:
-    require(task, "edited", State.DRAFT, State.READY, State.ESCALATED, State.CANCELLED)
+    require(task, "edited", State.DRAFT, State.READY, State.PAUSED, State.ESCALATED, State.CANCELLED)
     prompt = task.prompt if written.prompt is None else valid_text("A prompt", written.prompt)
     title = _title(written.title or "") or (_title(prompt) if task.title == _title(task.prompt) else task.title)
     reset = {setting_named(key).key for key in written.reset}
@@ -64,9 +64,11 @@ def run(task: Task, blockers: Sequence[Task]) -> Events:
     return [*(queue(task) if task.state is State.DRAFT else []), *([] if task.by_hand else [e.RunRequested()])]
 
 
-def retry(task: Task, guidance: str | None) -> Events:
-    require(task, "retried", State.ESCALATED, State.CANCELLED)
-    return [e.TaskRetried(valid_text("Guidance", guidance) if guidance else None)]
+def retry(task: Task, guidance: str | None, *, now: bool = False, keep_session: bool = False) -> Events:
+    """`now` skips the queue. `keep_session` goes on in the last Session even if it is cold, or its Model differs."""
+    require(task, "retried", State.ESCALATED, State.CANCELLED, State.REVIEW, State.PAUSED)
+    retried = e.TaskRetried(valid_text("Guidance", guidance) if guidance else None, keep_session)
+    return [retried, *([e.RunRequested()] if now else [])]
 
 
 def cancel(task: Task) -> Events:
@@ -102,7 +104,7 @@ def visible(task: Task) -> Task:
 
 def valid_text(what: str, text: str) -> str:
     if not text.strip():
-        raise InvalidError(f"{what} cannot be empty. Say what the agent should do.")
+        raise InvalidError(f"{what} cannot be empty. Write some words.")
     if len(text) > MAX_TEXT:
         raise InvalidError(f"{what} can have {MAX_TEXT:,} characters, not {len(text):,}. Point to a file instead.")
     if "\0" in text:

@@ -4,7 +4,10 @@ from typing import Any, Literal
 
 from domain.archive import ArchivedFile
 from domain.log import Event
-from domain.tasks.state import Candidate, CheckResult, Failure, Hold, Plan
+from domain.tasks.state import Candidate, CheckResult, Extension, Failure, Finding, Hold, Plan, Site
+from domain.costs import Spend
+from domain.setup.settings import Pair
+from datetime import datetime
 from domain.tasks.steps import Order, Step
 
 
@@ -48,6 +51,7 @@ class TaskRetried(TaskEvent, frozen=True, tag="task.retried"):
     """The Task is ready again, with a fresh budget of Attempts."""
 
     guidance: str | None
+    keep_session: bool = False
 
 
 class TaskStarted(TaskEvent, frozen=True, tag="task.started"):
@@ -80,6 +84,80 @@ class TaskDeleted(TaskEvent, frozen=True, tag="task.deleted"):
     """The Task is hidden. Its events and its Archive stay."""
 
 
+class TaskClosed(TaskEvent, frozen=True, tag="task.closed"):
+    """An operator stopped the Task as no longer wanted."""
+
+
+class TaskSteered(TaskEvent, frozen=True, tag="task.steered"):
+    """An operator has words for the agent."""
+
+    number: int
+    text: str
+
+
+class PauseRequested(TaskEvent, frozen=True, tag="task.pause_requested"):
+    """The Task is to pause when its present step ends."""
+
+
+class TaskPaused(TaskEvent, frozen=True, tag="task.paused"):
+    """It goes on with `step` when resumed, or with a new Attempt if there is none."""
+
+    step: Step | None
+
+
+class TaskResumed(TaskEvent, frozen=True, tag="task.resumed"):
+    """A pause is over, or is called off."""
+
+
+class ReviewRequested(TaskEvent, frozen=True, tag="task.review"):
+    """The work passed, and waits for a person."""
+
+
+class TaskAccepted(TaskEvent, frozen=True, tag="task.accepted"):
+    """An operator took the work as it is, overriding the check `waived` if one had failed."""
+
+    waived: str | None = None
+
+
+class TaskRejected(TaskEvent, frozen=True, tag="task.rejected"):
+    """An operator sent the work back."""
+
+    reason: str
+    comments: tuple[Finding, ...]
+
+
+class TaskExtended(TaskEvent, frozen=True, tag="task.extended"):
+    """An operator added time or budget."""
+
+    extension: Extension
+
+
+class BudgetReached(TaskEvent, frozen=True, tag="task.budget_reached"):
+    """The Task's budget is spent, or its Workspace's for the day."""
+
+    reason: str
+    workspace_day: bool
+    resume_with: Step
+
+
+class BudgetUnenforceable(TaskEvent, frozen=True, tag="task.budget_unenforceable"):
+    """There is a budget, and not all of the cost is known."""
+
+    reason: str
+
+
+class RevertRequested(TaskEvent, frozen=True, tag="task.revert_requested"):
+    """The Task `by` is to undo this one's merge."""
+
+    by: int
+
+
+class RevertAssigned(TaskEvent, frozen=True, tag="task.revert_assigned"):
+    """This Task undoes the merge `commit`."""
+
+    commit: str
+
+
 class FilesArchived(TaskEvent, frozen=True, tag="task.files_archived"):
     """Files in the Archive are complete."""
 
@@ -109,9 +187,65 @@ class StepInterrupted(TaskEvent, frozen=True, tag="attempt.step_interrupted"):
 
 
 class SessionOpened(TaskEvent, frozen=True, tag="attempt.session_opened"):
-    """The agent is running."""
+    """The agent is running, in a new Session or one that was `restored`."""
 
     id: str
+    restored: bool = False
+
+
+class RouteChanged(TaskEvent, frozen=True, tag="attempt.route_changed"):
+    """This Attempt runs on another Harness or Model than the one before."""
+
+    before: Pair
+    after: Pair
+
+
+class MessageDelivered(TaskEvent, frozen=True, tag="attempt.message_delivered"):
+    """The agent was given a message, during its turn or with its next prompt."""
+
+    number: int
+    mid_turn: bool
+
+
+class LoopNoticed(TaskEvent, frozen=True, tag="attempt.loop_noticed"):
+    """The agent keeps doing the same thing, and gets one nudge as the message `number`."""
+
+    number: int
+
+
+class GuardrailTripped(TaskEvent, frozen=True, tag="attempt.guardrail_tripped"):
+    """The agent was stopped."""
+
+    guardrail: Literal["time", "silence", "loop"]
+    reason: str
+    resume_with: Step
+
+
+class QuotaMet(TaskEvent, frozen=True, tag="attempt.quota_met"):
+    """A Harness has no quota left until `until`."""
+
+    harness: str
+    until: datetime
+
+
+class TokensUsed(TaskEvent, frozen=True, tag="attempt.tokens_used"):
+    """The agent or a Critic of Attempt `attempt` used tokens."""
+
+    attempt: int
+    spend: Spend
+
+
+class FinishDeclared(TaskEvent, frozen=True, tag="attempt.finish_declared"):
+    """The agent says that it is finished."""
+
+    summary: str
+
+
+class PermissionAsked(TaskEvent, frozen=True, tag="attempt.permission_asked"):
+    """The agent waits for the operator's permission to use a tool."""
+
+    id: str
+    kind: str
 
 
 class PermissionAnswered(TaskEvent, frozen=True, tag="attempt.permission_answered"):
@@ -195,6 +329,18 @@ class ConflictsFound(TaskEvent, frozen=True, tag="git.conflicts_found"):
     fresh: bool
 
 
+class Furnished(TaskEvent, frozen=True, tag="git.furnished"):
+    """The setup command ran in the worktree."""
+
+    result: CheckResult
+
+
+class Undone(TaskEvent, frozen=True, tag="git.undone"):
+    """git reverted the merge as `commit`. With no commit it could not, and the agent is asked."""
+
+    commit: str | None
+
+
 class LeftoversCommitted(TaskEvent, frozen=True, tag="git.leftovers_committed"):
     """Harmonic committed what the agent had not."""
 
@@ -256,3 +402,61 @@ class Merged(TaskEvent, frozen=True, tag="merge.published"):
     base: str
     verified: bool
     checkout: str | None
+
+
+# Best of N
+
+
+class ContestOpened(TaskEvent, frozen=True, tag="contest.opened"):
+    """The Task is to run on these pairs side by side."""
+
+    pairs: tuple[Pair, ...]
+
+
+class EntrantsNamed(TaskEvent, frozen=True, tag="contest.entrants_named"):
+    """Each pair has a Task of its own."""
+
+    entrants: tuple[int, ...]
+
+
+class Entered(TaskEvent, frozen=True, tag="contest.entered"):
+    """This Task is an entrant of `parent`."""
+
+    parent: int
+
+
+class EntryFinished(TaskEvent, frozen=True, tag="contest.entry_finished"):
+    """This entrant's work passed. It is done, and its branch stays."""
+
+
+class ContestClosed(TaskEvent, frozen=True, tag="contest.closed"):
+    """Every entrant has come to rest."""
+
+    passed: tuple[int, ...]
+
+
+class JudgeUndecided(TaskEvent, frozen=True, tag="contest.undecided"):
+    """The Critic named no winner, so the operator must."""
+
+    reason: str
+
+
+class WinnerChosen(TaskEvent, frozen=True, tag="contest.winner_chosen"):
+    """This entrant's work is the one to merge."""
+
+    entrant: int
+    reason: str
+
+
+class WorkAdopted(TaskEvent, frozen=True, tag="contest.work_adopted"):
+    """The winner's branch is now this Task's."""
+
+    plan: Plan
+    site: Site
+    candidate: Candidate
+    head: str
+    waived: tuple[str, ...]
+
+
+class WorkHandedOver(TaskEvent, frozen=True, tag="contest.work_handed_over"):
+    """This entrant won, and its branch went to its parent."""

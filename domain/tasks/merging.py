@@ -4,7 +4,7 @@ from collections.abc import Sequence
 
 from domain.errors import RefusedError
 from domain.log import Events
-from domain.setup.checks import Check
+from domain.setup.checks import Command
 from domain.tasks import events as e
 from domain.tasks.attempts import fail
 from domain.tasks.state import Failure, Hold, State, Task
@@ -21,14 +21,19 @@ def message_for(task: Task) -> str:
     return f"Merge Task {task.id}: {task.title}\n\nHarmonic-Task: {task.id}"
 
 
-def checks_due(batch: Sequence[Task], merged_tree: str) -> list[Check]:
-    """Every check of every Task in the batch, once, unless it has passed on this very tree."""
-    passed = [check for task in batch if task.attempt.taken.tree == merged_tree for check in task.attempt.plan.checks]
-    due: list[Check] = []
-    for check in (check for task in batch for check in task.attempt.plan.checks):
-        if check not in passed and check not in due:
-            due.append(check)
+def checks_due(batch: Sequence[Task], merged_tree: str) -> list[Command]:
+    """Every command of every Task in the batch, once, unless it has passed on this very tree."""
+    passed = [command for task in batch if task.attempt.taken.tree == merged_tree for command in _commands(task)]
+    due: list[Command] = []
+    for command in (command for task in batch for command in _commands(task)):
+        if command not in passed and command not in due:
+            due.append(command)
     return due
+
+
+def _commands(task: Task) -> list[Command]:
+    attempt = task.attempt
+    return [check for check in attempt.plan.checks if isinstance(check, Command) and check.name not in attempt.waived]
 
 
 def hold(task: Task, why: Hold) -> Events:

@@ -4,9 +4,10 @@ from typing import Literal, NamedTuple
 
 from domain.archive import OUTPUT, TRANSCRIPT
 from domain.log import Event
+from domain.setup.checks import Critic
 from domain.tasks import events as e
 from domain.tasks.state import CheckResult, Task
-from domain.tasks.steps import Order, Turn, Verify
+from domain.tasks.steps import Furnish, Judge, Order, Turn, Verify
 from domain.text import counted, listing
 
 Tone = Literal["plain", "good", "bad", "waiting"]
@@ -15,6 +16,8 @@ _TURNS = {
     "implement": "The agent is working",
     "commit": "Asked the agent to commit its changes",
     "resolve": "Asked the agent to resolve the conflicts",
+    "message": "The agent is answering a message",
+    "resume": "The agent is going on",
 }
 
 
@@ -53,6 +56,53 @@ def _task(event: Event, task: Task) -> Row | None:
             return Row("TASK", "Cancelled")
         case e.TaskDeleted():
             return Row("TASK", "Deleted")
+        case e.ReviewRequested():
+            return Row("TASK", "Waiting for review", "waiting")
+        case e.BudgetUnenforceable():
+            return Row("TASK", event.reason, "waiting")
+    return _steering(event)
+
+
+def _steering(event: Event) -> Row | None:
+    match event:
+        case e.TaskSteered():
+            return Row("STEER", f"Steer {event.number}: {event.text}")
+        case e.PauseRequested():
+            return Row("STEER", "Asked to pause")
+        case e.TaskPaused():
+            return Row("STEER", "Paused", "waiting")
+        case e.TaskResumed():
+            return Row("STEER", "Resumed")
+        case e.TaskAccepted():
+            return Row("STEER", f"Accepted, overriding {event.waived}" if event.waived else "Accepted", "good")
+        case e.TaskRejected():
+            comments = f", with {counted(len(event.comments), 'comment')}" if event.comments else ""
+            return Row("STEER", f"Rejected{comments}: {event.reason}", "bad")
+        case e.TaskExtended(extension=more):
+            added = {f"{more.minutes:g} minutes": more.minutes, f"${more.dollars:,.2f}": more.dollars}
+            added[f"{more.tokens:,} tokens"] = more.tokens
+            return Row("STEER", f"Extended by {listing([text for text, amount in added.items() if amount])}")
+        case e.TaskClosed():
+            return Row("STEER", "Closed")
+        case e.RevertRequested():
+            return Row("STEER", f"Task {event.by} is to revert this")
+    return None
+
+
+def _contest(event: Event, task: Task) -> Row | None:
+    match event:
+        case e.EntrantsNamed():
+            return Row("TASK", f"Best of {len(event.entrants)}: {listing([f'#{n}' for n in event.entrants], 8)}")
+        case e.Entered():
+            return Row("TASK", f"An entrant of Task {event.parent}")
+        case e.EntryFinished():
+            return Row("TASK", f"Done: its work waits on {task.begun.branch} to be judged", "good")
+        case e.JudgeUndecided():
+            return Row("CRITIC", f"The judge chose no winner: {event.reason}", "waiting")
+        case e.WinnerChosen():
+            return Row("TASK", f"Entrant #{event.entrant} wins. {event.reason}", "good")
+        case e.WorkHandedOver():
+            return Row("TASK", f"Won: Task {task.parent} merges its work", "good")
     return None
 
 
@@ -67,6 +117,27 @@ def _attempt(event: Event, task: Task) -> Row | None:
             )
         case e.TurnEnded() if event.stop_reason != "end_turn":
             return Row("AGENT", f"The agent stopped early ({event.stop_reason})", "waiting")
+        case e.CheckEnded(result=result) if result.verdict:
+            said = {"pass": "passed it", "fail": "rejected it", "inconclusive": "could not decide"}[result.verdict]
+            tone: Tone = "good" if result.passed else "bad" if result.verdict == "fail" else "waiting"
+            text = f"The Critic {result.name} {'gave no verdict' if result.error else said}: {result.summary}"
+            return Row("CRITIC", text, tone, result.output)
+        case e.SessionOpened() if event.restored:
+            return Row("AGENT", "Its earlier Session was restored")
+        case e.RouteChanged():
+            before, after = (", ".join(filter(None, (p.harness, p.model))) for p in (event.before, event.after))
+            return Row("ATTEMPT", f"Route changed from {before} to {after}")
+        case e.MessageDelivered():
+            what = "The nudge" if task.messages[event.number - 1].kind == "loop" else f"Steer {event.number}"
+            return Row("STEER", f"{what} was delivered {'mid-turn' if event.mid_turn else 'with the prompt'}")
+        case e.LoopNoticed():
+            return Row("AGENT", "The agent keeps doing the same thing, and gets a nudge", "waiting")
+        case e.QuotaMet():
+            return Row("AGENT", f"{event.harness} is out of quota until {event.until:%Y-%m-%d %H:%M} UTC", "waiting")
+        case e.FinishDeclared():
+            return Row("AGENT", f"The agent says it is finished: {event.summary}")
+        case e.PermissionAsked():
+            return Row("AGENT", f"The agent asks to use a tool ({event.kind})", "waiting")
         case e.CheckEnded():
             return _result("CHECK", event.result, "")
         case e.AttemptPassed():
@@ -85,6 +156,12 @@ def _step(order: Order, task: Task) -> Row | None:
     match order.step:
         case Turn(purpose):
             return Row("AGENT", _TURNS[purpose], file=order.file(TRANSCRIPT))
+        case Verify(index) if isinstance(critic := task.attempt.plan.checks[index], Critic):
+            return Row("CRITIC", f"The Critic {critic.name} is reviewing", file=order.file(TRANSCRIPT))
+        case Judge():
+            return Row("CRITIC", "The judge is comparing the entrants", file=order.file(TRANSCRIPT))
+        case Furnish():
+            return Row("GIT", "Running the setup command", file=order.file(OUTPUT))
         case Verify(index):
             return Row("CHECK", f"Running {task.attempt.plan.checks[index].name}", file=order.file(OUTPUT))
     return None
@@ -116,6 +193,10 @@ def _git(event: Event, task: Task) -> Row | None:
             return Row("GIT", f"Conflicts {'in' if event.fresh else 'remain in'} {listing(event.paths)}", "waiting")
         case e.LeftoversCommitted():
             return Row("GIT", f"Committed the leftover changes as {event.commit[:8]}")
+        case e.Furnished():
+            return _result("GIT", event.result, "")
+        case e.Undone():
+            return Row("GIT", f"Reverted as {event.commit[:8]}" if event.commit else "git cannot revert it alone")
         case e.WorkKept():
             return Row("GIT", f"Unmerged work is kept at {event.ref}")
     return None
@@ -141,4 +222,4 @@ def _merge(event: Event, task: Task) -> Row | None:
     return None
 
 
-_NARRATORS = {"task": _task, "attempt": _attempt, "git": _git, "merge": _merge}
+_NARRATORS = {"task": _task, "attempt": _attempt, "git": _git, "merge": _merge, "contest": _contest}

@@ -7,6 +7,7 @@ from domain.log import Value
 from domain.setup.scope import Scope
 from domain.setup.settings import (
     AUTO_RUNNER,
+    HARNESS,
     ISOLATION,
     MACHINE_LIMIT,
     MASTER_SWITCH,
@@ -46,7 +47,8 @@ def free_slots(setup: Setup, load: Load) -> int:
 
 
 def runs_unasked(scope: Scope) -> bool:
-    return scope[MASTER_SWITCH] and scope[AUTO_RUNNER]
+    in_budget = scope.workspace.name not in scope.setup.suspended("workspace")
+    return scope[MASTER_SWITCH] and scope[AUTO_RUNNER] and in_budget
 
 
 def pick(setup: Setup, load: Load, contenders: Iterable[Contender]) -> list[int]:
@@ -75,6 +77,22 @@ def waiting_on(task: Task, setup: Setup, load: Load, open_blockers: Mapping[int,
     match task.state:
         case State.DRAFT:
             return f"It is a draft. Queue it with `harmonic task queue {task.id}`."
+        case State.ESCALATED if task.hold and task.stopped_at:
+            return f"{task.hold.reason} Go on with `harmonic task extend {task.id}`, or retry it."
+        case State.PAUSED:
+            return f"It is paused. Go on with `harmonic task resume {task.id}`."
+        case State.REVIEW if task.contest and task.site is None:
+            entrants = listing([f"#{entrant}" for entrant in task.contest.passed or ()], 8)
+            return f"The entrants {entrants} passed. Choose one with `harmonic task pick {task.id} ENTRANT`."
+        case State.REVIEW:
+            return f"It needs your review: `harmonic task diff {task.id}`, then accept or reject it."
+        case State.WORKING if task.question and task.question.allowed is None:
+            fix = f"Answer with `harmonic task allow {task.id}`, or deny."
+            return f"The agent asks to use a tool ({task.question.kind}). {fix}"
+        case State.WORKING if task.pausing:
+            return "It pauses when its present step ends."
+        case State.WORKING if task.contest and not task.holds_slot:
+            return f"It waits for its entrants: {listing([f'#{entrant}' for entrant in task.contest.entrants], 8)}."
         case State.ESCALATED if task.hold:
             return f"{task.hold.reason} When you are ready: `harmonic task retry {task.id}`."
         case State.MERGING:
@@ -87,8 +105,18 @@ def waiting_on(task: Task, setup: Setup, load: Load, open_blockers: Mapping[int,
         case State.READY:
             scope = task.scope(setup)
             direct = (task.site.isolation if task.site else scope[ISOLATION]) == "direct"
-            return _kept_waiting(scope, load, task.id, task.by_hand, direct) or "It is about to start."
+            waits = _out_of_quota(task, scope) or _kept_waiting(scope, load, task.id, task.by_hand, direct)
+            return waits or "It is about to start."
     return None
+
+
+def _out_of_quota(task: Task, scope: Scope) -> str | None:
+    if not (paused := scope.setup.suspended("harness")):
+        return None
+    harness = task.wanted_harness or scope[HARNESS] or next(iter(paused))
+    if harness not in paused:
+        return None
+    return f"Harness {harness!r} is out of quota. It goes on at {paused[harness]:%Y-%m-%d %H:%M} UTC."
 
 
 def _kept_waiting(scope: Scope, load: Load, task_id: int, by_hand: bool, direct: bool) -> str | None:
@@ -98,6 +126,8 @@ def _kept_waiting(scope: Scope, load: Load, task_id: int, by_hand: bool, direct:
         return f"The master switch is off. Turn it on with `harmonic resume`, {by_name}."
     if not by_hand and not scope[AUTO_RUNNER]:
         return f"The Auto-Runner is off. Turn {AUTO_RUNNER.key} on, {by_name}."
+    if not by_hand and workspace in scope.setup.suspended("workspace"):
+        return "The Workspace's budget for today is spent. It starts at midnight UTC, or once you raise the budget."
     if direct and (holder := load.holders.get(workspace, task_id)) != task_id:
         return f"Direct Task #{holder} holds the checkout until it is done or cancelled."
     if load.working.get(workspace, 0) >= scope[WORKSPACE_CAP]:

@@ -4,11 +4,14 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal
 
+from msgspec import field
+
 from domain.archive import ArchivedFile
 from domain.log import Value
-from domain.setup.checks import Check
+from domain.setup.checks import Check, Command
+from domain.costs import Spend
 from domain.setup.scope import Scope
-from domain.setup.settings import Isolation
+from domain.setup.settings import HARNESS, Isolation, Pair
 from domain.setup.state import Setup
 from domain.tasks.steps import Order, Step
 
@@ -29,10 +32,11 @@ class State(StrEnum):
 FINISHED = frozenset({State.DONE, State.CANCELLED})
 NAMED_PATHS = 200
 """How many uncommitted paths an event names."""
+MAX_FINDINGS = 200
 
 
 class Plan(Value, frozen=True):
-    """The settings that an Attempt runs under. They are fixed when it starts."""
+    """The settings that an Attempt runs under, fixed when it starts. `session` is an earlier one to go on with."""
 
     harness: str
     model: str | None
@@ -40,21 +44,70 @@ class Plan(Value, frozen=True):
     base: str
     checks: tuple[Check, ...]
     max_attempts: int
+    review: bool = False
+    setup: Command | None = None
+    session: str | None = None
+    judge: Pair | None = None
+
+
+class Finding(Value, frozen=True):
+    """A Critic's or an operator's remark, on a line of the new version of a file if it names one."""
+
+    message: str
+    file: str | None = None
+    line: int | None = None
 
 
 class Failure(Value, frozen=True):
-    """Why an Attempt failed. `output` names the Archive file with the details."""
+    """Why an Attempt failed, and the `check` that failed it. `output` names the Archive file with the details."""
 
     reason: str
     output: str | None = None
+    check: str | None = None
+    findings: tuple[Finding, ...] = ()
 
 
 class CheckResult(Value, frozen=True):
+    """For a Critic, `output` is its transcript, and `error` tells one that gave no verdict from one that rejected."""
+
     name: str
     passed: bool
     summary: str
     output: str
     seconds: float
+    verdict: Literal["pass", "fail", "inconclusive"] | None = None
+    findings: tuple[Finding, ...] = ()
+    error: bool = False
+
+
+class Message(Value, frozen=True):
+    """Words for the agent: an operator's steer, or Harmonic's nudge out of a loop (which has no text of its own)."""
+
+    number: int
+    kind: Literal["steer", "loop"]
+    text: str
+    sent_at: datetime
+    delivered_at: datetime | None = None
+
+
+class Session(Value, frozen=True):
+    id: str
+    attempt: int
+    used_at: datetime
+
+
+class Question(Value, frozen=True):
+    """A permission request that waits for the operator."""
+
+    id: str
+    kind: str
+    allowed: bool | None = None
+
+
+class Extension(Value, frozen=True):
+    minutes: float = 0
+    dollars: float = 0
+    tokens: int = 0
 
 
 class Candidate(Value, frozen=True):
@@ -82,18 +135,26 @@ class Attempt(Value, frozen=True):
     plan: Plan
     started_at: datetime
     ended_at: datetime | None = None
-    outcome: Literal["running", "passed", "failed", "escalated", "cancelled"] = "running"
+    outcome: Literal["running", "passed", "failed", "rejected", "escalated", "cancelled"] = "running"
     start_commit: str | None = None
     end_commit: str | None = None
     candidate: Candidate | None = None
     results: tuple[CheckResult, ...] = ()
     failure: Failure | None = None
+    waived: tuple[str, ...] = ()
+    """Checks that an operator's Accept overrode."""
+    accepted: bool = False
     last_words: str = ""
     conflicts: tuple[str, ...] = ()
     conflict_turns: int = 0
     nudged: bool = False
+    loop_nudged: bool = False
     faults: int = 0
     orders: tuple[Order, ...] = ()
+    spending: tuple[Spend, ...] = ()
+    worked_seconds: float = 0
+    """In the steps that have ended."""
+    extra_minutes: float = 0
 
     @property
     def taken(self) -> Candidate:
@@ -107,6 +168,14 @@ class Hold(Value, frozen=True):
 
     reason: str
     paths: tuple[str, ...] = ()
+
+
+class Contest(Value, frozen=True):
+    """The latest round of a best-of-N Task. `passed` is known once every entrant has come to rest."""
+
+    entrants: tuple[int, ...] = ()
+    passed: tuple[int, ...] | None = None
+    winner: int | None = None
 
 
 class Task(Value, frozen=True):
@@ -140,6 +209,27 @@ class Task(Value, frozen=True):
     """The merge commit that is being put on the base. Until that is settled, the Task cannot be stopped."""
     merge_commit: str | None = None
     files: tuple[ArchivedFile, ...] = ()
+    ordered_at: datetime | None = None
+    furnished: bool = False
+    session: Session | None = None
+    keep_session: bool = False
+    """Retry Now asked for the Session, warm or not."""
+    messages: tuple[Message, ...] = ()
+    pausing: bool = False
+    question: Question | None = None
+    extension: Extension = field(default_factory=Extension)
+    budget_unenforced: bool = False
+    stopped_at: Step | None = None
+    """Where to go on from, if the guardrail that escalated it is extended."""
+    quota_of: str | None = None
+    """The Harness whose quota the parked step waits for."""
+    reverts: str | None = None
+    """The merge commit that this Task undoes."""
+    reverted_by: int | None = None
+    parent: int | None = None
+    """The best-of-N Task that this is an entrant of."""
+    entrants: tuple[int, ...] = ()
+    contest: Contest | None = None
 
     @property
     def attempt(self) -> Attempt:
@@ -156,6 +246,26 @@ class Task(Value, frozen=True):
         return self.state in FINISHED
 
     @property
+    def holds_slot(self) -> bool:
+        """A best-of-N Task works through its entrants, which have slots of their own."""
+        return self.state is State.WORKING and (self.contest is None or self.contest.passed is not None)
+
+    @property
+    def wanted_harness(self) -> str | None:
+        """The Harness that its next step needs, unless that is inherited."""
+        if self.parked:
+            return self.quota_of or self.attempt.plan.harness
+        return self.pins.get(HARNESS.key)
+
+    @property
+    def undelivered(self) -> list[Message]:
+        return [message for message in self.messages if message.delivered_at is None]
+
+    @property
+    def spending(self) -> list[Spend]:
+        return [spend for attempt in self.attempts for spend in attempt.spending]
+
+    @property
     def holds_checkout(self) -> bool:
         """A direct Task keeps other direct Tasks out from its first Attempt until it ends."""
         return bool(self.attempts) and self.attempt.plan.isolation == "direct" and self.under_way
@@ -168,7 +278,9 @@ class Task(Value, frozen=True):
 
     @property
     def verified(self) -> bool:
-        return bool(self.attempts) and self.attempt.outcome == "passed" and bool(self.attempt.plan.checks)
+        if not self.attempts:
+            return False
+        return self.attempt.outcome == "passed" and bool(self.attempt.plan.checks) and not self.attempt.waived
 
     def scope(self, setup: Setup) -> Scope:
         return Scope(setup, self.workspace, self.pins)

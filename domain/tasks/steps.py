@@ -10,13 +10,26 @@ class Prepare(Value, frozen=True, tag="prepare"):
 
 
 class Reconcile(Value, frozen=True, tag="reconcile"):
-    """Bring the base into work that passed and then could not be merged."""
+    """Bring the base into work that passed and then could not be merged as it was."""
+
+
+class Undo(Value, frozen=True, tag="undo"):
+    """Revert a merge, if git can do that alone."""
+
+    commit: str
 
 
 class Turn(Value, frozen=True, tag="turn"):
-    """Send the agent a prompt and wait for it to stop."""
+    """Send the agent a prompt and wait for it to stop. Every turn also carries the messages that wait."""
 
-    purpose: Literal["implement", "commit", "resolve"]
+    purpose: Literal["implement", "commit", "resolve", "message", "resume"]
+
+
+class Inspect(Value, frozen=True, tag="inspect"):
+    """Take the work as it now stands, since a person may have touched it. Checks before `index` hold for `tree`."""
+
+    index: int = 0
+    tree: str | None = None
 
 
 class Verify(Value, frozen=True, tag="verify"):
@@ -25,11 +38,31 @@ class Verify(Value, frozen=True, tag="verify"):
     index: int
 
 
+class Furnish(Value, frozen=True, tag="setup"):
+    """Run the Workspace's setup command, which `then` needs."""
+
+    then: Turn | Verify
+
+
 class Deliver(Value, frozen=True, tag="deliver"):
     """Commit what the agent left uncommitted, and give the worktree back."""
 
 
-Step = Prepare | Reconcile | Turn | Verify | Deliver
+class Entrant(Value, frozen=True):
+    """An entrant of a best-of-N Task whose work passed."""
+
+    task_id: int
+    based_on: str
+    head: str
+
+
+class Judge(Value, frozen=True, tag="judge"):
+    """Ask a Critic which entrant is best."""
+
+    entrants: tuple[Entrant, ...]
+
+
+Step = Prepare | Reconcile | Undo | Turn | Inspect | Verify | Furnish | Deliver | Judge
 
 
 class Order(Value, frozen=True):
