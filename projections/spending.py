@@ -1,5 +1,46 @@
-"""A read model."""
+"""Tokens by Workspace and day (UTC). Dollars are worked out on reading, so that a new price covers old work."""
 
-from projections.projection import Projection
+from collections import defaultdict
+from datetime import date
 
-PROJECTIONS: tuple[Projection, ...] = ()
+import msgspec
+from msgspec.structs import astuple, replace
+
+from domain.costs import Spend
+from domain.tasks.events import TokensUsed
+from domain.usage import Tokens
+from projections.projection import Database, Page, Projection, insert, rows
+
+_COUNTS = Tokens.__struct_fields__
+_SCHEMA = f"""
+CREATE TABLE spending (
+    workspace text,
+    day date,
+    kind text,      -- a Spend as JSON, less its amount
+    {" bigint NOT NULL, ".join(_COUNTS)} bigint NOT NULL,
+    PRIMARY KEY (workspace, day, kind)
+);
+"""
+_ADD = "ON CONFLICT (workspace, day, kind) DO UPDATE SET " + ", ".join(f"{c} = spending.{c} + excluded.{c}" for c in _COUNTS)
+
+
+async def _fold(db: Database, page: Page) -> None:
+    totals: dict[tuple[str, date, str], Tokens] = defaultdict(Tokens)
+    for entry, _, task in page.changes:
+        if isinstance(entry.event, TokensUsed):
+            spend = entry.event.spend
+            kind = msgspec.json.encode(replace(spend, tokens=spend.tokens and Tokens())).decode()
+            totals[task.workspace, entry.at.date(), kind] += spend.tokens or Tokens()
+    columns = ("workspace", "day", "kind", *_COUNTS)
+    records = [dict(zip(columns, (*key, *astuple(tokens)), strict=True)) for key, tokens in totals.items()]
+    await insert(db, "spending", records, _ADD)
+
+
+async def since(db: Database, workspace: str, day: date | None) -> list[Spend]:
+    sums = ", ".join(f"sum({count})::bigint" for count in _COUNTS)
+    query = f"SELECT kind, {sums} FROM spending WHERE workspace = %s AND day >= %s GROUP BY kind ORDER BY kind"
+    found = [(msgspec.json.decode(kind, type=Spend), counts) for kind, *counts in await rows(db, query, [workspace, day or date.min])]
+    return [replace(spend, tokens=spend.tokens and Tokens(*counts)) for spend, counts in found]
+
+
+PROJECTIONS = (Projection("spending", version=1, schema=_SCHEMA, fold=_fold),)

@@ -1,106 +1,146 @@
 """How each step is performed."""
 
 from collections.abc import AsyncIterator
+from datetime import UTC, datetime
 
-from adapters.acp.agent import Agent
+from adapters.acp.agent import QuotaError, Reply
 from adapters.checks import run_command
 from adapters.children import MARK
-from domain.archive import OUTPUT, PROMPT, TRANSCRIPT
-from domain.log import Event, Origin
-from domain.prompts import compose as prompts
+from adapters.git.repository import Repository
+from domain.archive import OUTPUT
+from domain.log import Event
+from domain.prompts import compose
+from domain.setup.checks import Critic
 from domain.setup.scope import Scope
+from domain.setup.settings import Pair
 from domain.tasks import events as e
-from domain.tasks.fold import TASK
+from domain.tasks import guardrails, starting
+from domain.tasks.attempts import after_a_break
 from domain.tasks.state import Task
-from domain.tasks.steps import Deliver, Order, Prepare, Reconcile, Turn, Verify
+from domain.tasks.steps import Deliver, Furnish, Inspect, Judge, Order, Prepare, Reconcile, Turn, Undo, Verify
 from domain.text import one_line
-from processes.journal import Journal
-from processes.surroundings import Surroundings
+from processes.tasks import critics
+from processes.tasks.desk import Desk
 from processes.tasks.in_checkout import InCheckout
 from processes.tasks.in_worktree import InWorktree
+from processes.tasks.live_agent import LiveAgent
+from processes.tasks.turn import Attendant
 
 Place = InWorktree | InCheckout
+Facts = AsyncIterator[Event]
 
 
 class Steps:
     """Lives as long as one job, and holds its agent from one turn to the next."""
 
-    def __init__(self, journal: Journal, surroundings: Surroundings, task: Task) -> None:
-        self._journal, self._surroundings, self._task_id = journal, surroundings, task.id
-        self.mark = surroundings.mark(TASK.stream(task.id))
-        self.folder = surroundings.archive.of(task.workspace, task.id)
-        self._agent: Agent | None = None
+    def __init__(self, desk: Desk, port: int) -> None:
+        self._desk, self._port = desk, port
+        self._live: LiveAgent | None = None
 
     @property
     def agent_running(self) -> bool:
-        return self._agent is not None
+        return self._live is not None
 
     async def close(self) -> None:
-        agent, self._agent = self._agent, None
-        if agent:
-            await agent.close()
+        live, self._live = self._live, None
+        if live:
+            await live.close()
 
-    async def perform(self, task: Task, order: Order) -> AsyncIterator[Event]:
+    async def perform(self, task: Task, order: Order) -> Facts:
+        """Yields what happens. The last fact is the step's outcome."""
         if order.repeated or not isinstance(order.step, Turn):
             await self.close()
-        scope = task.scope(await self._journal.setup())
-        repository = await self._surroundings.repository(scope, **{MARK: self.mark})
-        env = {MARK: self.mark, **repository.identity}
+        surroundings, scope = self._desk.surroundings, task.scope(await self._desk.journal.setup())
+        repository = await surroundings.repository(scope, **{MARK: self._desk.mark})
         place: Place = InCheckout(repository, task)
         if task.attempt.plan.isolation == "worktree":
-            place = InWorktree(repository, self._surroundings.pools.of(task.workspace), task, scope)
+            place = InWorktree(repository, surroundings.pools.of(task.workspace), task, scope)
         if order.repeated:
             await place.recover(order.step)
+        try:
+            async for fact in self._facts(task, order, place):
+                yield fact
+        except QuotaError as error:
+            yield guardrails.quota_met(task, order, error.reset_at, datetime.now(UTC))
+
+    async def _facts(self, task: Task, order: Order, place: Place) -> Facts:
         match order.step:
             case Prepare():
                 facts = place.prepare()
             case Reconcile():
                 facts = place.reconcile()
             case Turn():
-                facts = self._turn(task, order, scope, place, env)
-            case Verify(index):
-                facts = self._verify(task, order, index, place, env)
+                facts = self._turn(task, order, place)
             case Deliver():
                 facts = place.deliver()
+            case _:
+                yield await self._outcome(task, order, place)
+                return
         async for fact in facts:
             yield fact
 
-    async def _turn(
-        self, task: Task, order: Order, scope: Scope, place: Place, env: dict[str, str]
-    ) -> AsyncIterator[Event]:
-        plan, agent = task.attempt.plan, self._agent
-        prompt = prompts.compose(task, order, new_session=agent is None, failure_output=self._failure_output(task))
-        self.folder.write(order.file(PROMPT), prompt)
-        if agent:
-            agent.record_to(self.folder.create(order.file(TRANSCRIPT)))
-        else:
-            harness, path = scope.harness(plan.harness), place.path
-            transcript = self.folder.create(order.file(TRANSCRIPT))
-            agent = self._agent = await Agent.launch(harness, path, env, transcript, self._permit)
-            await agent.open_session(plan.model)
-            yield e.SessionOpened(agent.session_id)
-        reply = await agent.prompt(prompt)
-        yield e.TurnEnded(reply.stop_reason, one_line(reply.last_words[-400:]))
-        yield await place.inspect()
+    async def _outcome(self, task: Task, order: Order, place: Place) -> Event:
+        """For the steps that have nothing to report but how they ended."""
+        match order.step, place:
+            case Inspect(), _:
+                return await place.inspect()
+            case Verify(index), _:
+                return await self._verify(task, order, index, place)
+            case Judge() as judge, _:
+                return await critics.judge(self._desk, place.repository, order, judge, self._env(place.repository))
+            case Undo(commit), InWorktree():
+                return await place.undo(commit)
+            case Furnish(), InWorktree():
+                return await place.set_up(self._env(place.repository), self._desk.folder, order.file(OUTPUT))
+        raise ValueError(f"{order.step} cannot be performed in {place}")
 
-    async def _verify(
-        self, task: Task, order: Order, index: int, place: Place, env: dict[str, str]
-    ) -> AsyncIterator[Event]:
-        check = task.attempt.plan.checks[index]
+    async def _turn(self, task: Task, order: Order, place: Place) -> Facts:
+        desk, plan = self._desk, task.attempt.plan
+        if stop := await desk.over_budget(order.step):
+            yield stop
+            return
+        new_session = False
+        if (live := self._live) is None:
+            live = LiveAgent(desk, Pair(plan.harness, plan.model), order)
+            await live.launch(place.path, self._env(place.repository) | place.env)
+            self._live = live
+            new_session = not await live.open_session(starting.session_to_restore(task))
+            await desk.record(e.SessionOpened(one_line(live.agent.session_id), restored=not new_session))
+        task, scope = await desk.now()
+        prompt = compose.for_turn(task, scope, order, new_session=new_session, failure_output=self._failure(task))
+        live.begin(order, prompt)
+        if task.undelivered:
+            await desk.record(*(e.MessageDelivered(message.number, mid_turn=False) for message in task.undelivered))
+        ending = await Attendant(desk, live).attend(prompt)
+        if not isinstance(ending, Reply):
+            yield ending
+            return
+        await live.bill(turn_over=True)
+        yield e.TurnEnded(ending.stop_reason, one_line(ending.last_words[-400:]))
+        yield await desk.over_budget(Inspect()) or await place.inspect()
+
+    async def _verify(self, task: Task, order: Order, index: int, place: Place) -> Event:
+        check, env = task.attempt.plan.checks[index], self._env(place.repository)
+        if isinstance(check, Critic) and (stop := await self._desk.over_budget(after_a_break(task, order.step))):
+            await place.undo_checks()
+            return stop
+        leave_as_it_is = False
         try:
-            result = await run_command(check, place.path, env, self.folder, order.file(OUTPUT))
-        except BaseException:
-            await place.undo_checks()
-            raise
-        if not result.passed:
-            await place.undo_checks()
-        yield e.CheckEnded(result)
+            if isinstance(check, Critic):
+                return await critics.review(self._desk, place.repository, order, check, env)
+            result = await run_command(check, place.path, env, self._desk.folder, order.file(OUTPUT))
+            # The next command may need what this one built, unless the Task is about to leave the checks.
+            now, _ = await self._desk.now()
+            leave_as_it_is = result.passed and not (now.pausing or now.undelivered)
+            return e.CheckEnded(result)
+        finally:
+            if not leave_as_it_is:
+                await place.undo_checks()
 
-    async def _permit(self, kind: str) -> bool:
-        await self._journal.record(Origin("harmonic"), TASK, self._task_id, [e.PermissionAnswered(kind, True)])
-        return True
+    def _env(self, repository: Repository) -> dict[str, str]:
+        return {MARK: self._desk.mark, "PORT": str(self._port), **repository.identity}
 
-    def _failure_output(self, task: Task) -> str:
+    def _failure(self, task: Task) -> str:
         failure = task.attempts[-2].failure if len(task.attempts) > 1 else None
-        preview = failure and failure.output and self.folder.preview(failure.output, prompts.FEEDBACK_CHARACTERS)
+        preview = failure and failure.output and self._desk.folder.preview(failure.output, compose.FEEDBACK_CHARACTERS)
         return preview.text if preview else ""
