@@ -20,7 +20,9 @@ async def stock(worktree: Worktree, scope: Scope, *, pristine: bool) -> None:
     await furnish.copy_ignored(worktree, scope[COPIED])
 
 
-async def set_up(worktree: Worktree, command: Command, env: Mapping[str, str], folder: Folder, name: str) -> CheckResult:
+async def set_up(
+    worktree: Worktree, command: Command, env: Mapping[str, str], folder: Folder, name: str
+) -> CheckResult:
     before = await furnish.untracked(worktree)
     try:
         return await run_command(command, worktree.path, env, folder, name)

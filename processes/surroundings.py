@@ -8,6 +8,7 @@ from weakref import WeakValueDictionary
 from adapters.archive import Archive
 from adapters.git.pool import Pools
 from adapters.git.repository import Repositories, Repository
+from adapters.ports import Ports
 from domain.setup.scope import Scope
 from domain.setup.settings import GIT_TIMEOUT
 from processes.agent_keys import AgentKeys
@@ -22,6 +23,7 @@ class Surroundings:
     pools: Pools
     repositories: Repositories = field(default_factory=Repositories)
     agent_keys: AgentKeys = field(default_factory=AgentKeys)
+    ports: Ports = field(default_factory=Ports)
     _locks: WeakValueDictionary[Hashable, asyncio.Lock] = field(default_factory=WeakValueDictionary)
 
     def mark(self, owner: str) -> str:

@@ -21,7 +21,9 @@ CREATE TABLE spending (
     PRIMARY KEY (workspace, day, kind)
 );
 """
-_ADD = "ON CONFLICT (workspace, day, kind) DO UPDATE SET " + ", ".join(f"{c} = spending.{c} + excluded.{c}" for c in _COUNTS)
+_ADD = "ON CONFLICT (workspace, day, kind) DO UPDATE SET " + ", ".join(
+    f"{c} = spending.{c} + excluded.{c}" for c in _COUNTS
+)
 
 
 async def _fold(db: Database, page: Page) -> None:
@@ -39,7 +41,10 @@ async def _fold(db: Database, page: Page) -> None:
 async def since(db: Database, workspace: str, day: date | None) -> list[Spend]:
     sums = ", ".join(f"sum({count})::bigint" for count in _COUNTS)
     query = f"SELECT kind, {sums} FROM spending WHERE workspace = %s AND day >= %s GROUP BY kind ORDER BY kind"
-    found = [(msgspec.json.decode(kind, type=Spend), counts) for kind, *counts in await rows(db, query, [workspace, day or date.min])]
+    found = [
+        (msgspec.json.decode(kind, type=Spend), counts)
+        for kind, *counts in await rows(db, query, [workspace, day or date.min])
+    ]
     return [replace(spend, tokens=spend.tokens and Tokens(*counts)) for spend, counts in found]
 
 

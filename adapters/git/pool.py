@@ -6,7 +6,7 @@ so a half-made worktree is never mistaken for an agent's work.
 
 import asyncio
 import shutil
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Sequence
 from contextlib import asynccontextmanager, suppress
 from itertools import count
 from pathlib import Path
@@ -33,18 +33,22 @@ class Pool:
             return None
         return Worktree(repository, path) if path else None
 
-    async def lease(self, repository: Repository, owner: str, branch: str, start: str | None) -> Worktree:
+    async def lease(
+        self, repository: Repository, owner: str, branch: str, start: str | None, caches: Sequence[str]
+    ) -> Worktree:
         """A worktree with `branch` checked out. With `start`, the branch is made there."""
         switch = ("--no-track", "--force-create", branch, start) if start else ("--no-guess", branch)
-        async with self._take(repository, "harmonic", switch) as worktree:
+        async with self._take(repository, "harmonic", switch, caches) as worktree:
             worktree.path.with_suffix(".lease").write_text(owner)
             self._leases[owner] = worktree.path
             return worktree
 
     @asynccontextmanager
-    async def borrow(self, repository: Repository, commit: str) -> AsyncIterator[Worktree]:
-        """A worktree to build merges in. Nothing in it outlasts the block."""
-        async with self._take(repository, "harmonic-merge", ("--detach", commit)) as worktree:
+    async def borrow(
+        self, repository: Repository, commit: str, caches: Sequence[str], purpose: str = "merge"
+    ) -> AsyncIterator[Worktree]:
+        """A worktree to build a merge or read a candidate in. Nothing in it but `caches` outlasts the block."""
+        async with self._take(repository, f"harmonic-{purpose}", ("--detach", commit), caches) as worktree:
             yield worktree
 
     async def release(self, worktree: Worktree, owner: str, head: str, keep_idle: int) -> None:
@@ -76,26 +80,29 @@ class Pool:
         return self._busy | set(self._leases.values())
 
     @asynccontextmanager
-    async def _take(self, repository: Repository, prefix: str, switch: tuple[str, ...]) -> AsyncIterator[Worktree]:
+    async def _take(
+        self, repository: Repository, prefix: str, switch: tuple[str, ...], caches: Sequence[str]
+    ) -> AsyncIterator[Worktree]:
         taken = self._taken()
         idle = sorted(path for path in self._root.glob(f"{prefix}-[0-9]*") if path.is_dir() and path not in taken)
         new = (path for number in count(1) if (path := self._root / f"{prefix}-{number}") not in taken)
         worktree = Worktree(repository, idle[0] if idle else next(new))
         self._busy.add(worktree.path)
         try:
-            if not await self._recycle(worktree, switch):
+            if not await self._recycle(worktree, switch, caches):
                 await self._create(worktree, switch)
             yield worktree
         finally:
             self._busy.discard(worktree.path)
 
-    async def _recycle(self, worktree: Worktree, switch: tuple[str, ...]) -> bool:
+    async def _recycle(self, worktree: Worktree, switch: tuple[str, ...], caches: Sequence[str]) -> bool:
         if not worktree.intact or worktree.rebasing or worktree.merging:
             return False
         worktree.unlock()
+        worktree.excludes.unlink(missing_ok=True)
         try:
             await worktree.git("switch", "--quiet", "--discard-changes", *switch)
-            await worktree.git("clean", "-ffdxq")
+            await worktree.git("clean", "-ffdxq", *(f"--exclude=/{cache}" for cache in caches))
         except GitError:
             return False  # A new worktree either works or fails with the real cause.
         return True

@@ -1,8 +1,11 @@
 """A user's repository: its refs, its history and its checkouts."""
 
 import asyncio
+import os
+from collections.abc import Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
+from tempfile import TemporaryDirectory
 
 import pygit2
 
@@ -75,6 +78,19 @@ class Repository:
         if tree := await self.resolve(f"{commit}^{{tree}}"):
             return tree
         return await self.git("rev-parse", f"{commit}^{{tree}}")  # A partial clone fetches it now.
+
+    async def tree_with(self, commit: str, paths: Sequence[str]) -> str:
+        """The tree of `commit` with these paths as they are in the checkout, whose own index is not touched."""
+        if not paths:
+            return await self.tree_of(commit)
+        with TemporaryDirectory() as scratch:
+            git = self.git.given(GIT_INDEX_FILE=f"{scratch}/index", GIT_LITERAL_PATHSPECS="1")
+            await git("read-tree", commit)
+            gone = [path for path in paths if not os.path.lexists(self.root / path)]
+            await git("update-index", "--force-remove", "--", *gone)
+            if present := [path for path in paths if path not in gone]:
+                await git.answer("add", "--all", "--", *present)  # It exits with 1 for one that is ignored.
+            return await git("write-tree")
 
     async def contains(self, commit: str, ancestor: str) -> bool:
         if commit == ancestor:

@@ -3,7 +3,7 @@
 import shutil
 from pathlib import Path
 
-from adapters.git.command import GitError
+from adapters.git.command import Git, GitError
 from adapters.git.repository import Repository
 from adapters.git.status import Status, status
 from domain.errors import WorkFailedError
@@ -14,7 +14,24 @@ _CARRIED = "Harmonic: uncommitted work, carried"
 class Worktree:
     def __init__(self, repository: Repository, path: Path) -> None:
         self.repository, self.path = repository, path
-        self.git = repository.git.at(path)
+
+    @property
+    def git(self) -> Git:
+        return self.repository.git.at(self.path).given(**self.env)
+
+    @property
+    def excludes(self) -> Path:
+        """Patterns that git ignores in this worktree alone, if it is given `env`."""
+        return self.git_dir / "harmonic-excludes"
+
+    @property
+    def env(self) -> dict[str, str]:
+        if not (self.intact and self.excludes.exists()):
+            return {}
+        number = int(self.repository.git.env.get("GIT_CONFIG_COUNT") or 0)
+        setting = {f"GIT_CONFIG_KEY_{number}": "core.excludesFile", f"GIT_CONFIG_VALUE_{number}": str(self.excludes)}
+        theirs = {name: value for name, value in self.repository.git.env.items() if name.startswith("GIT_CONFIG_")}
+        return theirs | setting | {"GIT_CONFIG_COUNT": str(number + 1)}
 
     @property
     def git_dir(self) -> Path:
@@ -71,6 +88,14 @@ class Worktree:
             if error.exit_code != 1:
                 raise
             raise WorkFailedError("A git hook refused the commit.", error.output) from None
+
+    async def revert(self, merge: str, message: str) -> bool:
+        """Whether git could do it without a conflict. If not, nothing is changed."""
+        if await self.git.answer("revert", "--no-commit", "--mainline", "1", merge) is None:
+            await self.git("reset", "--quiet", "--hard")
+            return False
+        await self.commit("--allow-empty", "--message", message)
+        return True
 
     async def _stage(self, tree: str) -> None:
         await self.git("read-tree", "--reset", "-u", tree)

@@ -3,6 +3,7 @@
 from datetime import UTC, date, datetime
 
 import strawberry
+from strawberry.utils.str_converters import to_camel_case
 
 from api.graphql.context import Info, Key, request
 from api.graphql.costs import Cost
@@ -108,7 +109,7 @@ class Mutation:
         self, info: Info, critic: CriticInput, workspace: str | None = None, idempotency_key: Key = None
     ) -> Setting:
         setup_commands.valid_name(critic.name)
-        row = convert("Critic", vars(critic) | {"timeoutSeconds": vars(critic).pop("timeout_seconds")}, Critic)
+        row = convert("Critic", {to_camel_case(name): value for name, value in vars(critic).items()}, Critic)
         sent = request(info, idempotency_key)
         setup = await info.context.backend.setup.decide(sent, setup_commands.put_row, workspace, CHECKS, row)
         return Setting.of(Scope(setup, workspace), CHECKS)

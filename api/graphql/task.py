@@ -10,13 +10,15 @@ from typing import cast
 import strawberry
 
 from api.backend import Backend
-from api.graphql.attempts import ArchiveFile, Attempt, Files, TimelineRow
+from api.graphql.attempts import ArchiveFile, Attempt, Files, Steer, TimelineRow
 from api.graphql.context import Connection, Info, connection
+from api.graphql.costs import Budget, Cost
 from api.graphql.settings import Setting, settings_at
+from domain.costs import cost_of
 from domain.setup.scope import Scope
-from domain.setup.settings import HARNESS, ISOLATION, MODEL, PRIORITY
+from domain.setup.settings import HARNESS, ISOLATION, MODEL, PRICES, PRIORITY
 from domain.setup.state import Setup
-from domain.tasks import scheduling
+from domain.tasks import guardrails, scheduling
 from domain.tasks.state import Plan, State
 from domain.tasks.state import Task as Known
 from projections import board, timeline
@@ -76,6 +78,12 @@ class Task:
     merge_commit: str | None
     verified: bool = strawberry.field(description="Whether its last Attempt had checks, and passed them.")
 
+    parent: int | None = strawberry.field(description="The best-of-N Task that this is an entrant of.")
+    entrants: list[int] = strawberry.field(description="The Tasks that ran for this one, side by side.")
+    winner: int | None
+    reverted_by: int | None
+    asking: str | None = strawberry.field(description="The kind of tool that its agent waits for permission to use.")
+
     @classmethod
     def of(cls, task: Known, setup: Setup, around: Around | None = None) -> "Task":
         return cls(
@@ -96,6 +104,11 @@ class Task:
             kept_refs=list(task.kept_refs),
             merge_commit=task.merge_commit,
             verified=task.verified,
+            parent=task.parent,
+            entrants=list(task.entrants),
+            winner=task.contest.winner if task.contest else None,
+            reverted_by=task.reverted_by,
+            asking=task.question.kind if task.question and task.question.allowed is None else None,
         )
 
     @cached_property
@@ -139,6 +152,24 @@ class Task:
     def base_branch(self) -> str:
         return self._plan.base if self._plan else self._scope.base_branch
 
+    @strawberry.field(description="Of all its Attempts, and of its entrants.")
+    def cost(self) -> Cost:
+        return Cost.of([*self.task.spending, *self.task.entrants_spending], self.setup)
+
+    @strawberry.field
+    def budget(self) -> Budget:
+        own, cost = guardrails.task_budget(self.task, self._scope), cost_of(self.task.spending, self._scope[PRICES])
+        problem = own.blind_spot(cost) or guardrails.day_budget(self.task, self._scope).blind_spot(cost)
+        return Budget(dollars=own.dollars, tokens=own.tokens, problem=problem)
+
+    @strawberry.field
+    def steers(self) -> list[Steer]:
+        return [
+            Steer(number=message.number, text=message.text, sent_at=message.sent_at, delivered_at=message.delivered_at)
+            for message in self.task.messages
+            if message.kind == "steer"
+        ]
+
     @strawberry.field(description="The settings that a Task can pin.")
     def settings(self) -> list[Setting]:
         return settings_at(self._scope)
@@ -146,7 +177,7 @@ class Task:
     @strawberry.field
     def attempts(self, info: Info) -> list[Attempt]:
         files = self._files(info)
-        return [Attempt.of(attempt, files) for attempt in self.task.attempts]
+        return [Attempt.of(attempt, files, self.setup) for attempt in self.task.attempts]
 
     @strawberry.field(description="The complete files in its Archive.")
     def files(self, info: Info) -> list[ArchiveFile]:

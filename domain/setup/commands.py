@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Sequence
+from datetime import datetime
 from itertools import count
 from pathlib import PurePath
 from typing import Any
@@ -15,9 +16,17 @@ from domain.setup.overlay import Inherited, Named, arrangement
 from domain.setup.scope import Scope
 from domain.setup.setting import Setting
 from domain.setup.settings import CHECKS, DAY_DOLLARS, DAY_TOKENS, HARNESS, HARNESSES
-from domain.setup.state import Suspension, SuspensionLifted, WorkSuspended
-from datetime import datetime
-from domain.setup.state import InstanceFounded, SettingChanged, SettingReset, Setup, WorkspaceAdded, WorkspaceMoved
+from domain.setup.state import (
+    InstanceFounded,
+    SettingChanged,
+    SettingReset,
+    Setup,
+    Suspension,
+    SuspensionLifted,
+    WorkspaceAdded,
+    WorkspaceMoved,
+    WorkSuspended,
+)
 from domain.text import Name
 
 
@@ -53,7 +62,11 @@ def change(setup: Setup, workspace: str | None, setting: Setting[Any], value: ob
 
 def reset(setup: Setup, workspace: str | None, setting: Setting[Any]) -> Events:
     scope = Scope(setup, workspace)
-    return [SettingReset(setting.key, workspace), *_budgets_reopened(setup, workspace, setting)] if scope.source(setting) is scope.level else []
+    return (
+        [SettingReset(setting.key, workspace), *_budgets_reopened(setup, workspace, setting)]
+        if scope.source(setting) is scope.level
+        else []
+    )
 
 
 def suspend(setup: Setup, suspension: Suspension) -> Events:

@@ -5,13 +5,13 @@ from typing import Annotated, Any, Literal
 
 from msgspec import Meta
 
+from domain.costs import Dollars, Price
+from domain.log import Value
 from domain.setup.checks import Check, Critic
 from domain.setup.harness import Harness
 from domain.setup.overlay import Inherited
 from domain.setup.setting import GLOBAL_ONLY, PER_TASK, PER_WORKSPACE, Level, Setting
 from domain.text import Label, Name, Word
-from domain.costs import Dollars, Price
-from domain.log import Value
 
 Isolation = Literal["worktree", "direct"]
 Priority = Literal["high", "normal", "low"]

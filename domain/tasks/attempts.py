@@ -27,12 +27,14 @@ def advance(task: Task, done: Order, outcome: Event) -> Events:
         case step, e.StepInterrupted():
             return order(task, step, repeated=True)
         case step, e.QuotaMet():
-            return [e.TaskPaused(after_a_break(task, step)) if task.pausing else e.TaskParked(after_a_break(task, step))]
+            return [
+                e.TaskPaused(after_a_break(task, step)) if task.pausing else e.TaskParked(after_a_break(task, step))
+            ]
         case _, e.JudgeUndecided():
             return [e.ReviewRequested()]
         case Prepare(), e.BranchCreated() if task.reverts:
             return order(task, Undo(task.reverts))
-        case (Prepare(), _) | (Undo(), e.Undone()):
+        case (Prepare(), _) | (Undo(), e.RevertConflicted()):
             return order(task, Turn("implement"))
         case Furnish(then), e.Furnished(result=result):
             stuck = f"The setup command {result.summary}. Its output is in {result.output}."
@@ -134,4 +136,6 @@ def _passed(task: Task) -> Events:
     again = Reconcile() if task.site else Prepare()
     if task.undelivered or task.pausing:  # It came in the last moment.
         return order(task, again)
-    return conclude(task, reviewed=task.attempt.accepted and bool(task.attempt.waived or not task.attempt.taken.changed))
+    return conclude(
+        task, reviewed=task.attempt.accepted and bool(task.attempt.waived or not task.attempt.taken.changed)
+    )

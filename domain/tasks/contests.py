@@ -19,6 +19,7 @@ def entrant(parent: Task, entrant_id: int, pair: Pair) -> Events:
         s.HARNESS.key: pair.harness,
         s.MODEL.key: pair.model,
         s.ISOLATION.key: "worktree",
+        s.REVIEW.key: False,
         s.BASE_BRANCH.key: parent.attempt.plan.base,
     }
     title = f"{parent.title} ({', '.join(filter(None, (pair.harness, pair.model)))})"

@@ -1,13 +1,13 @@
 """Everything that can happen to a Task."""
 
+from datetime import datetime
 from typing import Any, Literal
 
 from domain.archive import ArchivedFile
-from domain.log import Event
-from domain.tasks.state import Candidate, CheckResult, Extension, Failure, Finding, Hold, Plan, Site
 from domain.costs import Spend
+from domain.log import Event
 from domain.setup.settings import Pair
-from datetime import datetime
+from domain.tasks.state import Candidate, CheckResult, Extension, Failure, Finding, Hold, Plan, Site
 from domain.tasks.steps import Order, Step
 
 
@@ -335,10 +335,8 @@ class Furnished(TaskEvent, frozen=True, tag="git.furnished"):
     result: CheckResult
 
 
-class Undone(TaskEvent, frozen=True, tag="git.undone"):
-    """git reverted the merge as `commit`. With no commit it could not, and the agent is asked."""
-
-    commit: str | None
+class RevertConflicted(TaskEvent, frozen=True, tag="git.revert_conflicted"):
+    """git could not revert the merge alone, so the agent is asked."""
 
 
 class LeftoversCommitted(TaskEvent, frozen=True, tag="git.leftovers_committed"):
@@ -423,6 +421,12 @@ class Entered(TaskEvent, frozen=True, tag="contest.entered"):
     """This Task is an entrant of `parent`."""
 
     parent: int
+
+
+class EntrantSpent(TaskEvent, frozen=True, tag="contest.entrant_spent"):
+    """One of this Task's entrants used tokens."""
+
+    spend: Spend
 
 
 class EntryFinished(TaskEvent, frozen=True, tag="contest.entry_finished"):

@@ -127,7 +127,10 @@ def _attempt(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
             return _with_attempt(task, outcome="passed", ended_at=at, end_commit=event.head)
         case e.AttemptFailed():
             failed = _with_attempt(task, outcome="failed", ended_at=at, failure=event.failure)
-            return _resting(State.READY) | {"spent": task.spent + 1, "pausing": task.pausing} | failed
+            # If it was the agent itself that broke down, its Session is not worth going on with.
+            session = None if task.order and isinstance(task.order.step, Turn) else task.session
+            kept = {"spent": task.spent + 1, "pausing": task.pausing, "session": session}
+            return _resting(State.READY) | kept | failed
         case e.StepInterrupted():
             return _with_attempt(task, faults=task.attempt.faults + 1)
         case e.QuotaMet():
@@ -174,7 +177,10 @@ def _git(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
             site = task.site or Site("direct", event.branch, event.commit, event.commit, event.dirty)
             return {"site": site} | _with_attempt(task, start_commit=event.commit)
         case e.CaughtUp() if task.site:
-            moved = {"site": replace(task.site, based_on=event.onto), "furnished": task.furnished and event.how == "current"}
+            moved = {
+                "site": replace(task.site, based_on=event.onto),
+                "furnished": task.furnished and event.how == "current",
+            }
             return moved | _with_attempt(task, start_commit=task.attempt.start_commit or event.onto)
         case e.ConflictsFound():
             turns = 0 if event.fresh else task.attempt.conflict_turns
@@ -208,6 +214,8 @@ def _contest(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
             return {"contest": Contest()}
         case e.EntrantsNamed():
             return {"contest": Contest(event.entrants), "entrants": task.entrants + event.entrants}
+        case e.EntrantSpent():
+            return {"entrants_spending": with_spend(task.entrants_spending, event.spend)}
         case e.Entered():
             return {"parent": event.parent}
         case e.EntryFinished():
@@ -219,7 +227,9 @@ def _contest(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
         case e.WorkAdopted(plan=plan):
             pins = task.pins | {HARNESS.key: plan.harness, MODEL.key: plan.model}
             work = {"plan": plan, "candidate": event.candidate, "waived": event.waived}
-            return {"site": event.site, "pins": pins} | _with_attempt(task, start_commit=event.site.start_commit, **work)
+            return {"site": event.site, "pins": pins} | _with_attempt(
+                task, start_commit=event.site.start_commit, **work
+            )
         case e.WorkHandedOver():
             return _without_branch(task, task.begun.branch)
     return {}

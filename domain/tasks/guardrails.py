@@ -10,7 +10,7 @@ from domain.setup.scope import Scope
 from domain.setup.state import Suspension
 from domain.tasks import events as e
 from domain.tasks.state import Task
-from domain.tasks.steps import Step, Turn
+from domain.tasks.steps import Order, Step, Turn, Verify
 from domain.text import listing
 
 QUOTA_PAUSE = timedelta(minutes=15)
@@ -26,7 +26,9 @@ class Budget(Value, frozen=True):
     @classmethod
     def of(cls, task: Task, dollars: float | None, tokens: int | None) -> "Budget":
         more = task.extension
-        return cls(None if dollars is None else dollars + more.dollars, None if tokens is None else tokens + more.tokens)
+        return cls(
+            None if dollars is None else dollars + more.dollars, None if tokens is None else tokens + more.tokens
+        )
 
     def spent(self, cost: Cost) -> str | None:
         if self.dollars is not None and cost.dollars >= self.dollars:
@@ -77,6 +79,17 @@ def watch(task: Task, scope: Scope, now: datetime, silent_seconds: float, repeat
     if attempt.loop_nudged:
         return e.GuardrailTripped("loop", "The agent kept doing the same thing, even after a nudge.", again)
     return e.LoopNoticed(len(task.messages) + 1)
+
+
+def nudge(task: Task) -> Events:
+    return [] if task.attempt.loop_nudged else [e.LoopNoticed(len(task.messages) + 1)]
+
+
+def quota_met(task: Task, order: Order, reset_at: datetime | None, now: datetime) -> Event:
+    plan = task.attempt.plan
+    reviewer = plan.checks[order.step.index] if isinstance(order.step, Verify) else plan.judge
+    harness = plan.harness if isinstance(order.step, Turn) else getattr(reviewer, "harness", plan.harness)
+    return e.QuotaMet(harness, max(reset_at or now + QUOTA_PAUSE, now + timedelta(seconds=1)).astimezone(UTC))
 
 
 def suspension_for(task: Task, fact: Event, now: datetime) -> Suspension | None:

@@ -7,7 +7,7 @@ from domain.log import Event
 from domain.setup.checks import Critic
 from domain.tasks import events as e
 from domain.tasks.state import CheckResult, Task
-from domain.tasks.steps import Furnish, Judge, Order, Turn, Verify
+from domain.tasks.steps import Furnish, Judge, Order, Turn, Undo, Verify
 from domain.text import counted, listing
 
 Tone = Literal["plain", "good", "bad", "waiting"]
@@ -160,6 +160,8 @@ def _step(order: Order, task: Task) -> Row | None:
             return Row("CRITIC", f"The Critic {critic.name} is reviewing", file=order.file(TRANSCRIPT))
         case Judge():
             return Row("CRITIC", "The judge is comparing the entrants", file=order.file(TRANSCRIPT))
+        case Undo(commit):
+            return Row("GIT", f"Reverting the merge {commit[:8]}")
         case Furnish():
             return Row("GIT", "Running the setup command", file=order.file(OUTPUT))
         case Verify(index):
@@ -195,8 +197,8 @@ def _git(event: Event, task: Task) -> Row | None:
             return Row("GIT", f"Committed the leftover changes as {event.commit[:8]}")
         case e.Furnished():
             return _result("GIT", event.result, "")
-        case e.Undone():
-            return Row("GIT", f"Reverted as {event.commit[:8]}" if event.commit else "git cannot revert it alone")
+        case e.RevertConflicted():
+            return Row("GIT", "The revert conflicts, so the agent takes over", "waiting")
         case e.WorkKept():
             return Row("GIT", f"Unmerged work is kept at {event.ref}")
     return None

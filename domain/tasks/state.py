@@ -7,9 +7,9 @@ from typing import Any, Literal
 from msgspec import field
 
 from domain.archive import ArchivedFile
+from domain.costs import Spend
 from domain.log import Value
 from domain.setup.checks import Check, Command
-from domain.costs import Spend
 from domain.setup.scope import Scope
 from domain.setup.settings import HARNESS, Isolation, Pair
 from domain.setup.state import Setup
@@ -229,6 +229,7 @@ class Task(Value, frozen=True):
     parent: int | None = None
     """The best-of-N Task that this is an entrant of."""
     entrants: tuple[int, ...] = ()
+    entrants_spending: tuple[Spend, ...] = ()
     contest: Contest | None = None
 
     @property

@@ -54,7 +54,11 @@ def read_verdict(final_answer: str, diff: str) -> Verdict:
     if answer.verdict == "pass" and not alone and _squeezed(text) in _squeezed(diff):
         return unreadable("its verdict is quoted from the diff")
     findings = tuple(
-        Finding(one_line(f.message or f.summary or f.text, 1000), f.file and one_line(f.file), f.line if f.line and 0 < f.line < 2**31 else None)
+        Finding(
+            one_line(f.message or f.summary or f.text, 1000),
+            f.file and one_line(f.file),
+            f.line if f.line and 0 < f.line < 2**31 else None,
+        )
         for f in (answer.findings or ())[:MAX_FINDINGS]
     )
     return Verdict(answer.verdict, one_line(answer.summary, 2000), findings)

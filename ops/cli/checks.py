@@ -66,6 +66,12 @@ def put(session: Session, check: dict[str, Any], workspace: str | None) -> Any:
 
 def show(session: Session, setting: Any) -> None:
     checks = setting["value"]
-    rows = [(check["name"], shlex.join(check["command"])) for check in checks]
+    rows = [(check["name"], _runs(check)) for check in checks]
     none = "There are no checks, so merges are labelled unverified."
     session.show(checks, terminal.table(("CHECK", "RUNS"), rows) if rows else none)
+
+
+def _runs(check: Any) -> str:
+    if check["kind"] == "critic":
+        return f"a Critic on {', '.join(filter(None, (check['harness'], check.get('model'))))}"
+    return shlex.join(check["command"])

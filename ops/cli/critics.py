@@ -24,7 +24,13 @@ def add(
     session: Session = Session(),
 ) -> None:
     """Add a Critic after the other checks, or replace the check of that name."""
-    critic = {"name": name, "harness": harness, "model": model, "prompt": read_prompt(prompt), "timeoutSeconds": timeout}
+    critic = {
+        "name": name,
+        "harness": harness,
+        "model": model,
+        "prompt": read_prompt(prompt),
+        "timeoutSeconds": timeout,
+    }
     query = "mutation($critic: CriticInput!, $w: String) { addCritic(critic: $critic, workspace: $w) { value } }"
     checks.show(session, session.client.ask(query, critic=critic, w=workspace))
 

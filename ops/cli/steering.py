@@ -9,7 +9,7 @@ from ops.cli.session import Session, UsageError
 from ops.cli.task_options import read_prompt
 from ops.cli.task_view import Id, report, send
 
-app = App(name="*", group="Direct a Task")
+app = App()
 
 Text = Annotated[str, Parameter(help="`-` reads it from standard input.")]
 
@@ -65,8 +65,13 @@ def retry(
     session: Session = Session(),
 ) -> None:
     """Queue a stopped Task again, with a fresh budget of Attempts."""
-    texts = {name: ("String", value) for name, value in {"guidance": guidance, "harness": harness, "model": model}.items()}
-    report(session, send(session, "retryTask", task_id, now=("Boolean!", now), keepSession=("Boolean!", keep_session), **texts))
+    texts = {
+        name: ("String", value) for name, value in {"guidance": guidance, "harness": harness, "model": model}.items()
+    }
+    report(
+        session,
+        send(session, "retryTask", task_id, now=("Boolean!", now), keepSession=("Boolean!", keep_session), **texts),
+    )
 
 
 @app.command
@@ -74,7 +79,11 @@ def extend(
     task_id: Id, /, *, minutes: float = 0, dollars: float = 0, tokens: int = 0, session: Session = Session()
 ) -> None:
     """Add time or budget. A Task that a guardrail stopped goes on."""
-    amounts: dict[str, Any] = {"minutes": ("Float!", minutes), "dollars": ("Float!", dollars), "tokens": ("Int!", tokens)}
+    amounts: dict[str, Any] = {
+        "minutes": ("Float!", minutes),
+        "dollars": ("Float!", dollars),
+        "tokens": ("Int!", tokens),
+    }
     report(session, send(session, "extendTask", task_id, **amounts))
 
 

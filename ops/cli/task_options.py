@@ -25,10 +25,16 @@ class TaskOptions:
     base: Annotated[str | None, Parameter(help="The branch to start from and merge into.")] = None
     after: Annotated[list[int] | None, Parameter(help="A Task that must be done first. Repeat it for more.")] = None
     check: Annotated[list[str] | None, Parameter(help="A shell command that must pass, for this Task alone.")] = None
+    best_of: Annotated[
+        list[str] | None, Parameter(help="HARNESS or HARNESS:MODEL. Give two or more to run them side by side.")
+    ] = None
+    review: Annotated[bool, Parameter(help="Wait for a person to accept the work.")] = False
     pin: Annotated[list[str] | None, Parameter(name="--set", help="KEY=VALUE: pin another setting.")] = None
 
     def as_input(self) -> dict[str, Any]:
         settings = {key: _value(text) for key, text in pairs("--set", self.pin).items()}
+        if self.review:
+            settings["review.required"] = True
         if self.check:
             settings["checks"] = [_shell_check(n, line) for n, line in enumerate(self.check, 1)]
         return {
@@ -39,12 +45,18 @@ class TaskOptions:
             "priority": self.priority and self.priority.upper(),
             "baseBranch": self.base,
             "blockers": self.after,
+            "bestOf": self.best_of and [_pair(text) for text in self.best_of],
             "settings": settings,
         }
 
 
 def read_prompt(prompt: str) -> str:
     return sys.stdin.buffer.read().decode("utf-8-sig", "replace") if prompt == "-" else prompt
+
+
+def _pair(text: str) -> dict[str, str | None]:
+    harness, _, model = text.partition(":")
+    return {"harness": harness, "model": model or None}
 
 
 def _value(text: str) -> Any:

@@ -1,18 +1,25 @@
 """Fetching a Task, and showing it to a person."""
 
-from typing import Any
+from typing import Annotated, Any
+
+from cyclopts import Parameter
 
 from domain.errors import NotFoundError
 from domain.text import one_line
 from ops.cli import terminal
 from ops.cli.session import Session
 
-CARD = "id title state workspace priority harness model waitingOn"
+Id = Annotated[int, Parameter(name="ID", help="The Task's number.")]
+
+COST = "cost { dollars complete gaps tokens { input output cacheRead cacheWrite total } }"
+CARD = "id title state workspace priority harness model waitingOn cost { dollars complete }"
 WHOLE = f"""{CARD} prompt isolation baseBranch blockers branch worktree keptRefs mergeCommit verified
-    createdAt updatedAt files {{ name size sha256 }}
+    createdAt updatedAt parent entrants winner revertedBy {COST} budget {{ dollars tokens problem }}
+    steers {{ number text sentAt deliveredAt }} files {{ name size sha256 }}
     attempts {{
-        number outcome harness model failure startedAt endedAt startCommit endCommit
-        checks {{ name passed summary seconds output {{ name }} }}
+        number outcome harness model failure startedAt endedAt startCommit endCommit waived {COST}
+        findings {{ file line message }}
+        checks {{ name passed summary seconds verdict error findings {{ file line message }} output {{ name }} {COST} }}
     }}"""
 
 
@@ -21,6 +28,18 @@ def fetch(session: Session, task_id: int, fields: str = WHOLE) -> Any:
     if task is None:
         raise NotFoundError(f"There is no Task {task_id}. `harmonic task list` shows those there are.")
     return task
+
+
+def send(session: Session, mutation: str, task_id: int, **arguments: tuple[str, Any]) -> Any:
+    """Send a mutation that takes a Task's id. Each further argument comes as its GraphQL type and its value."""
+    declared = "".join(f", ${name}: {kind}" for name, (kind, _) in arguments.items())
+    passed = "".join(f", {name}: ${name}" for name in arguments)
+    query = f"mutation($id: Int!{declared}) {{ {mutation}(id: $id{passed}) {{ {CARD} }} }}"
+    return session.client.ask(query, id=task_id, **{name: value for name, (_, value) in arguments.items()})
+
+
+def report(session: Session, task: Any) -> None:
+    session.show(plain(task), summary(task))
 
 
 def plain(task: Any) -> Any:
@@ -37,11 +56,25 @@ def summary(task: Any) -> str:
     return f"Task {task['id']} is {task['state'].lower()}.{waiting}"
 
 
+def money(cost: Any) -> str:
+    if cost["dollars"] is None:
+        return "incomplete"
+    return f"${cost['dollars']:,.2f}" + ("" if cost["complete"] else "+") if cost["dollars"] else ""
+
+
 def cards(tasks: list[Any]) -> terminal.Styled:
     rows = [
-        (t["id"], state(t), t["workspace"], one_line(t["title"], 60), one_line(t["waitingOn"] or "", 70)) for t in tasks
+        (
+            t["id"],
+            state(t),
+            t["workspace"],
+            money(t["cost"]),
+            one_line(t["title"], 60),
+            one_line(t["waitingOn"] or "", 70),
+        )
+        for t in tasks
     ]
-    return terminal.table(("ID", "STATE", "WORKSPACE", "TITLE", "WAITING ON"), rows)
+    return terminal.table(("ID", "STATE", "WORKSPACE", "COST", "TITLE", "WAITING ON"), rows)
 
 
 def details(task: Any) -> terminal.Styled:
@@ -57,8 +90,20 @@ def details(task: Any) -> terminal.Styled:
         "Worktree": task["worktree"],
         "Kept at": ", ".join(task["keptRefs"]),
         "Merge": merge,
+        "Entrants": ", ".join(f"#{n}{' (winner)' * (n == task['winner'])}" for n in task["entrants"]),
+        "Cost": _spent(task["cost"]),
+        "Budget": task["budget"]["problem"],
     }
+    for steer in task["steers"]:
+        facts[f"Steer {steer['number']}"] = (
+            f"{'delivered' if steer['deliveredAt'] else 'waiting'}: {one_line(steer['text'], 80)}"
+        )
     for attempt in task["attempts"]:
         facts[f"Attempt {attempt['number']}"] = ": ".join(filter(None, (attempt["outcome"], attempt["failure"])))
     table = terminal.table(None, [(terminal.paint(name, "quiet"), value) for name, value in facts.items() if value])
     return terminal.lines([terminal.paint(f"#{task['id']} {task['title']}", "strong"), table, "", task["prompt"]])
+
+
+def _spent(cost: Any) -> str:
+    tokens = f"{cost['tokens']['total']:,.0f} tokens" if cost["tokens"]["total"] else ""
+    return ", ".join(filter(None, (money(cost), tokens, *cost["gaps"])))

@@ -8,15 +8,15 @@ from urllib.parse import quote
 from cyclopts import App, Parameter
 
 from domain.errors import HarmonicError
-from ops.cli import task_view, terminal
+from ops.cli import steering, task_view, terminal
 from ops.cli.follow import ROW, Printer, live_rows, row_line
 from ops.cli.session import InWorkspace, Session
 from ops.cli.task_options import Prompt, TaskOptions, read_prompt
-from ops.cli.task_view import CARD, fetch, plain
+from ops.cli.task_view import CARD, Id, fetch, plain, report, send
 
 app = App(name="task", help="Write, follow and direct Tasks.")
+app.command(steering.app, name="*")
 
-Id = Annotated[int, Parameter(name="ID", help="The Task's number.")]
 State = Literal[
     "draft", "ready", "working", "paused", "review", "merging", "proposed", "escalated", "done", "cancelled"
 ]
@@ -26,18 +26,6 @@ def create(session: Session, **fields: Any) -> Any:
     return session.client.ask(
         f"mutation($input: CreateTaskInput!) {{ createTask(input: $input) {{ {CARD} }} }}", input=fields
     )
-
-
-def send(session: Session, mutation: str, task_id: int, **arguments: tuple[str, Any]) -> Any:
-    """Send a mutation that takes a Task's id. Each further argument comes as its GraphQL type and its value."""
-    declared = "".join(f", ${name}: {kind}" for name, (kind, _) in arguments.items())
-    passed = "".join(f", {name}: ${name}" for name in arguments)
-    query = f"mutation($id: Int!{declared}) {{ {mutation}(id: $id{passed}) {{ {CARD} }} }}"
-    return session.client.ask(query, id=task_id, **{name: value for name, (_, value) in arguments.items()})
-
-
-def report(session: Session, task: Any) -> None:
-    session.show(plain(task), task_view.summary(task))
 
 
 @app.command
@@ -106,24 +94,6 @@ def queue(task_id: Id, /, *, session: Session = Session()) -> None:
 def run(task_id: Id, /, *, session: Session = Session()) -> None:
     """Start a Task with the next free slot, even if automatic running is off."""
     report(session, send(session, "runTask", task_id))
-
-
-@app.command
-def retry(
-    task_id: Id,
-    /,
-    *,
-    guidance: Annotated[str | None, Parameter(help="Added to the prompt of the Attempts to come.")] = None,
-    session: Session = Session(),
-) -> None:
-    """Queue an escalated or cancelled Task again, with a fresh budget of Attempts."""
-    report(session, send(session, "retryTask", task_id, guidance=("String", guidance)))
-
-
-@app.command
-def cancel(task_id: Id, /, *, session: Session = Session()) -> None:
-    """Stop a Task. Work that was not merged stays under a ref."""
-    report(session, send(session, "cancelTask", task_id))
 
 
 @app.command

@@ -26,7 +26,9 @@ from processes.surroundings import Surroundings
 from processes.tasks.attempt_job import AttemptJob
 from processes.tasks.auto_runner import AutoRunner
 from processes.tasks.commands import TaskCommands
+from processes.tasks.contests import Contests
 from processes.tasks.diffs import Diffs
+from processes.tasks.suspensions import LiftJob
 from processes.tasks.tidy_job import TidyJob
 
 
@@ -72,10 +74,11 @@ async def service(data_dir: DataDir, database_url: str | None, url: str) -> Asyn
 
 def _wire_tasks(parts: Parts) -> None:
     journal, views, surroundings = parts.journal, parts.views, parts.surroundings
-    journal.register(AttemptJob(journal, surroundings).job)
+    journal.register(AttemptJob(journal, views, surroundings).job)
+    journal.register(LiftJob(journal).job)
     journal.register(TidyJob(journal, surroundings).job)
     journal.register(MergeJob(journal, views, surroundings).job)
-    parts.managers.append(AutoRunner(journal, views, installed))
+    parts.managers.extend([AutoRunner(journal, views, installed), Contests(journal)])
 
 
 async def _pair(journal: Journal, data_dir: DataDir) -> None:

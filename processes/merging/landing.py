@@ -16,10 +16,13 @@ from adapters.git.worktree import Worktree
 from domain.archive import OUTPUT
 from domain.errors import NeedsOperatorError, RefusedError, UnavailableError, WorkFailedError
 from domain.log import Events, Origin
+from domain.setup.scope import Scope
+from domain.setup.settings import CACHES
 from domain.tasks import events as e
 from domain.tasks import merging
 from domain.tasks.fold import TASK
 from domain.tasks.state import CheckResult, Failure, Hold, Task
+from processes import furnishing
 from processes.journal import Journal, P, Work
 from processes.surroundings import Surroundings
 from processes.tasks.tidy_job import retire_branch
@@ -63,10 +66,11 @@ class Landing:
             await self._decide(first, merging.hold, why)
             return []
         fitting = [first, *[task for task in batch[1:] if await self._fits(task, tip)]]
-        async with self._surroundings.pools.of(first.workspace).borrow(repository, tip) as worktree:
+        scope = first.scope(await self._journal.setup())
+        async with self._surroundings.pools.of(first.workspace).borrow(repository, tip, scope[CACHES]) as worktree:
             if not (merges := await self._build(worktree, tip, fitting)):
                 return []
-            if not await self._check(worktree, merges):
+            if not await self._check(worktree, scope, merges):
                 return [merge.task for merge in merges[: len(merges) // 2]]
         return await self._publish(merges)
 
@@ -103,12 +107,17 @@ class Landing:
             tip = commit
         return merges
 
-    async def _check(self, worktree: Worktree, merges: list[Merge]) -> bool:
+    async def _check(self, worktree: Worktree, scope: Scope, merges: list[Merge]) -> bool:
         batch, first = [merge.task for merge in merges], self._first
         folder = self._surroundings.archive.of(first.workspace, first.id)
-        for check in merging.checks_due(batch, await self._repository.tree_of(merges[-1].commit)):
+        if not (due := merging.checks_due(batch, await self._repository.tree_of(merges[-1].commit))):
+            return True
+        await furnishing.stock(worktree, scope, pristine=True)
+        for check in filter(None, [first.attempt.plan.setup, *due]):
             try:
-                result = await run_command(check, worktree.path, self._env, folder, _new_file())
+                with self._surroundings.ports.lend() as port:
+                    env = self._env | self._repository.identity | {"PORT": str(port)}
+                    result = await run_command(check, worktree.path, env, folder, _new_file())
             except NeedsOperatorError:
                 if len(batch) == 1:
                     raise
@@ -117,7 +126,7 @@ class Landing:
             if not result.passed:
                 if len(batch) == 1:
                     reason = f"Once merged into {self._base}, the check {check.name!r} {result.summary}."
-                    await self._decide(first, merging.reject, Failure(reason, result.output))
+                    await self._decide(first, merging.reject, Failure(reason, result.output, check.name))
                 return False
         return True
 

@@ -9,25 +9,27 @@ from adapters.children import sweep
 from adapters.store.jobs import Job
 from domain.archive import OUTPUT
 from domain.errors import HarmonicError, UnavailableError, WorkFailedError
-from domain.log import Event, Events, Origin
-from domain.tasks import attempts
+from domain.log import Event, Events
+from domain.setup import commands as setup_commands
+from domain.setup.state import INSTANCE, SETUP
+from domain.tasks import attempts, guardrails
 from domain.tasks import events as e
 from domain.tasks.fold import TASK
 from domain.tasks.state import Failure, Task
-from domain.tasks.steps import Order, Turn, Verify
+from domain.tasks.steps import Furnish, Judge, Order, Turn, Verify
 from domain.text import one_line
 from processes.journal import Journal, Work
 from processes.surroundings import Surroundings
+from processes.tasks.desk import ORIGIN, Desk
 from processes.tasks.steps import Steps
+from projections.views import Views
 
 logger = logging.getLogger(__name__)
 
-ORIGIN = Origin("harmonic")
-
 
 class AttemptJob:
-    def __init__(self, journal: Journal, surroundings: Surroundings) -> None:
-        self._journal, self._surroundings = journal, surroundings
+    def __init__(self, journal: Journal, views: Views, surroundings: Surroundings) -> None:
+        self._journal, self._views, self._surroundings = journal, views, surroundings
         self.job = Job("attempt", self.run, queue="agents")
         journal.on(e.TaskStarted, self.job, lambda task_id, event: {"task_id": task_id, "run": event.run})
 
@@ -42,16 +44,17 @@ class AttemptJob:
                 await held.enter_async_context(
                     surroundings.lock("checkout", task.scope(await journal.setup()).workspace.path)
                 )
-            steps = Steps(journal, surroundings, task)
+            desk = Desk(journal, self._views, surroundings, task.workspace, task.id)
+            steps = Steps(desk, held.enter_context(surroundings.ports.lend()))
             held.push_async_callback(steps.close)
             if tries:
-                await sweep(steps.mark)
+                await sweep(desk.mark)
                 task = await self._report(task, task.order, [e.StepInterrupted("The service restarted.")], steps)
             while task.runs == run and (order := task.order):
                 task = await self._report(task, order, await self._perform(task, order, steps), steps)
             if steps.agent_running:
                 await steps.close()
-                await journal.record(ORIGIN, TASK, task_id, await _sealed(steps.folder, task))
+                await journal.record(ORIGIN, TASK, task_id, await _sealed(steps.desk.folder, task))
 
     async def _perform(self, task: Task, order: Order, steps: Steps) -> Events:
         """What happened. The last event is the step's outcome; there is none if the order was withdrawn."""
@@ -60,7 +63,7 @@ class AttemptJob:
         withdrawn = asyncio.create_task(self._journal.until(TASK, task.id, lambda now: now.order != order))
         try:
             # A step that only runs git is short, and safer finished than stopped.
-            stoppable = isinstance(order.step, Turn | Verify) or order.repeated
+            stoppable = isinstance(order.step, Turn | Verify | Furnish | Judge) or order.repeated
             await asyncio.wait([step, withdrawn] if stoppable else [step], return_when=asyncio.FIRST_COMPLETED)
         finally:
             withdrawn.cancel()
@@ -75,7 +78,7 @@ class AttemptJob:
             async for fact in steps.perform(task, order):
                 facts.append(fact)
         except WorkFailedError as error:
-            output = steps.folder.write(order.file(OUTPUT), error.output) if error.output else None
+            output = steps.desk.folder.write(order.file(OUTPUT), error.output) if error.output else None
             facts.append(e.AttemptFailed(Failure(str(error), output)))
         except (UnavailableError, OSError) as error:
             facts.append(e.StepInterrupted(one_line(str(error))))
@@ -86,12 +89,14 @@ class AttemptJob:
             facts.append(e.TaskEscalated(f"Harmonic failed ({type(error).__name__}). The service's log has more."))
 
     async def _report(self, task: Task, order: Order, facts: Events, steps: Steps) -> Task:
-        files = [] if steps.agent_running else await _sealed(steps.folder, task)
+        files = [] if steps.agent_running else await _sealed(steps.desk.folder, task)
 
         async def unit(work: Work) -> Task:
             if (await work.record(TASK, task.id, files)).order != order:
                 return await work.record(TASK, task.id, attempts.still_true(facts))
             await work.record(TASK, task.id, facts)
+            if suspension := guardrails.suspension_for(task, facts[-1], work.now):
+                await work.decide(SETUP, INSTANCE, setup_commands.suspend, suspension)
             return await work.decide(TASK, task.id, attempts.advance, order, facts[-1])
 
         return await self._journal.run(ORIGIN, unit)

@@ -3,9 +3,9 @@
 from domain.log import Entry
 from domain.setup.scope import Installed, Scope
 from domain.setup.settings import ISOLATION, WORKSPACE_CAP
-from domain.setup.state import SettingChanged, SettingReset, Setup
-from domain.tasks import attempts, scheduling
+from domain.setup.state import SettingChanged, SettingReset, Setup, SuspensionLifted
 from domain.tasks import events as e
+from domain.tasks import scheduling, starting
 from domain.tasks.fold import TASK
 from domain.tasks.scheduling import Contender, Load
 from processes.journal import Journal, Unit, Work
@@ -13,8 +13,29 @@ from projections import board
 from projections.projection import Database
 from projections.views import Views
 
-_MAY_BE_READY = (e.TaskQueued, e.TaskEdited, e.RunRequested, e.TaskRetried, e.TaskParked, SettingChanged, SettingReset)
-_FREES_A_SLOT = (e.AttemptFailed, e.MergeQueued, e.TaskDone, e.TaskEscalated, e.TaskCancelled)
+_MAY_BE_READY = (
+    e.TaskQueued,
+    e.TaskEdited,
+    e.RunRequested,
+    e.TaskRetried,
+    e.TaskParked,
+    e.TaskResumed,
+    e.TaskRejected,
+    SettingChanged,
+    SettingReset,
+    SuspensionLifted,
+)
+_FREES_A_SLOT = (
+    e.AttemptFailed,
+    e.MergeQueued,
+    e.TaskDone,
+    e.TaskEscalated,
+    e.TaskCancelled,
+    e.TaskPaused,
+    e.ReviewRequested,
+    e.ContestOpened,
+    e.EntryFinished,
+)
 
 
 class AutoRunner:
@@ -40,7 +61,7 @@ class AutoRunner:
 
         async def start(work: Work) -> None:
             for task_id in picked:
-                await work.decide(TASK, task_id, attempts.start, await work.setup(), self._installed)
+                await work.decide(TASK, task_id, starting.start, await work.setup(), self._installed, work.now)
 
         return start
 

@@ -6,7 +6,7 @@ from typing import Concatenate
 from domain.log import Events
 from domain.setup.scope import Scope
 from domain.setup.settings import BASE_BRANCH
-from domain.tasks import commands
+from domain.tasks import commands, contests, steering
 from domain.tasks.commands import Draft
 from domain.tasks.fold import TASK
 from domain.tasks.state import Task
@@ -57,6 +57,30 @@ class TaskCommands:
         async def unit(work: Work) -> int:
             blockers = [await work.load(TASK, other) for other in (await work.load(TASK, task_id)).blockers]
             return (await work.decide(TASK, task_id, commands.run, blockers)).id
+
+        return await request.send(unit)
+
+    async def retry(
+        self, request: Request, task_id: int, route: Draft, guidance: str | None, *, now: bool, keep_session: bool
+    ) -> int:
+        async def unit(work: Work) -> int:
+            await work.decide(TASK, task_id, commands.retry, guidance, now=now, keep_session=keep_session)
+            return (await work.decide(TASK, task_id, commands.edit, await work.setup(), route)).id
+
+        return await request.send(unit)
+
+    async def revert(self, request: Request, task_id: int) -> int:
+        async def unit(work: Work) -> int:
+            task, number = await work.load(TASK, task_id), await work.number(TASK)
+            earlier = await work.load(TASK, task.reverted_by) if task.reverted_by else None
+            await work.decide(TASK, task_id, steering.revert, number, earlier)
+            return (await work.record(TASK, number, steering.reverting(task, number))).id
+
+        return await request.send(unit)
+
+    async def pick(self, request: Request, task_id: int, entrant: int) -> int:
+        async def unit(work: Work) -> int:
+            return (await work.decide(TASK, task_id, contests.pick, await work.load(TASK, entrant))).id
 
         return await request.send(unit)
 

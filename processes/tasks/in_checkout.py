@@ -21,21 +21,25 @@ class InCheckout:
     def path(self) -> Path:
         return self.repository.root
 
+    @property
+    def env(self) -> dict[str, str]:
+        return {}
+
     async def prepare(self) -> AsyncIterator[Event]:
         branch = await self.repository.current_branch()
         found = await self._status()
         yield e.CheckoutEntered(branch, found.head, tuple(found.paths))
 
-    reconcile = prepare
+    async def reconcile(self) -> AsyncIterator[Event]:
+        yield await self.inspect()
 
     async def inspect(self) -> Event:
         site, found = self.task.begun, await self._status()
         theirs = set(site.dirty_before)
         uncommitted = tuple(path for path in found.paths if path not in theirs)[:NAMED_PATHS]
         changed = bool(uncommitted) or found.head != site.start_commit
-        return e.CandidateTaken(
-            Candidate(site.start_commit, found.head, await self.repository.tree_of(found.head), changed, uncommitted)
-        )
+        tree = await self.repository.tree_with(found.head, uncommitted)
+        return e.CandidateTaken(Candidate(site.start_commit, found.head, tree, changed, uncommitted))
 
     async def deliver(self) -> AsyncIterator[Event]:
         yield e.AttemptPassed(self.task.attempt.taken.head)

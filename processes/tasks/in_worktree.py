@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from itertools import count
 from pathlib import Path
 
+from adapters.archive import Folder
 from adapters.git.catch_up import catch_up, settle
 from adapters.git.pool import Pool
 from adapters.git.repository import Repository
@@ -12,11 +13,13 @@ from adapters.git.worktree import Worktree
 from domain.errors import NeedsOperatorError
 from domain.log import Event
 from domain.setup.scope import Scope
-from domain.setup.settings import WORKSPACE_CAP
+from domain.setup.settings import CACHES, WORKSPACE_CAP
 from domain.tasks import events as e
 from domain.tasks.fold import TASK
 from domain.tasks.state import NAMED_PATHS, Candidate, Task
 from domain.tasks.steps import Step, Verify
+from processes import furnishing
+from processes.tasks.tidy_job import retire_branch
 
 
 @dataclass(frozen=True)
@@ -29,6 +32,10 @@ class InWorktree:
     @property
     def path(self) -> Path:
         return self._worktree.path
+
+    @property
+    def env(self) -> dict[str, str]:
+        return self._worktree.env
 
     async def prepare(self) -> AsyncIterator[Event]:
         tip = await self.repository.require(self.task.attempt.plan.base)
@@ -43,7 +50,7 @@ class InWorktree:
             await self.pool.discard(held, self._owner)  # An earlier try at this step made it; no agent saw it.
         branch = await self._free_branch(tip)
         try:
-            worktree = await self.pool.lease(self.repository, self._owner, branch, tip)
+            worktree = await self._lease(branch, tip)
         except NeedsOperatorError:
             if await self.repository.tip(branch) == tip:  # A post-checkout hook fails after the branch is made.
                 await self.repository.delete_branch(branch, tip)
@@ -62,6 +69,18 @@ class InWorktree:
         if conflicts := await self._settle(self.task.attempt.conflicts):
             return conflicts
         return await self._candidate(self.task.begun.based_on)
+
+    async def undo(self, merge: str) -> Event:
+        site = self.task.begun
+        await self._worktree.restore(site.based_on, site.based_on)
+        if await self._worktree.revert(merge, f"{self.task.title}\n\nThis reverts the merge {merge}."):
+            await self._caught_up()
+            return await self._candidate(site.based_on)
+        return e.RevertConflicted()
+
+    async def set_up(self, env: dict[str, str], folder: Folder, name: str) -> Event:
+        assert self.task.attempt.plan.setup
+        return e.Furnished(await furnishing.set_up(self._worktree, self.task.attempt.plan.setup, env, folder, name))
 
     async def undo_checks(self) -> None:
         candidate = self.task.attempt.taken
@@ -85,12 +104,23 @@ class InWorktree:
         if held := self._held:
             await self.pool.release(held, self._owner, head, keep_idle=self.scope[WORKSPACE_CAP])
         yield e.WorktreeReleased()
+        if not candidate.changed:
+            yield await retire_branch(self.repository, self.task.begun.branch, self.task.attempt.plan.base)
         yield e.AttemptPassed(head)
+
+    async def _lease(self, branch: str, start: str | None) -> Worktree:
+        worktree = await self.pool.lease(self.repository, self._owner, branch, start, self.scope[CACHES])
+        try:
+            await furnishing.stock(worktree, self.scope, pristine=True)
+        except BaseException:
+            await self.pool.discard(worktree, self._owner)
+            raise
+        return worktree
 
     async def _catch_up(self, tip: str, *, by_merge: bool) -> AsyncIterator[Event]:
         site = self.task.begun
         if self._held is None:
-            await self.pool.lease(self.repository, self._owner, site.branch, None)
+            await self._lease(site.branch, None)
         if self.task.worktree != str(self.path):
             yield e.WorktreeLeased(str(self.path))
         # An earlier Attempt may have stopped half way through its conflicts.
@@ -103,11 +133,15 @@ class InWorktree:
         if conflicts := await settle(self._worktree, ()):
             yield conflicts
         else:
-            await self._worktree.unpack()
+            await self._caught_up()
+
+    async def _caught_up(self) -> None:
+        await self._worktree.unpack()
+        await furnishing.stock(self._worktree, self.scope, pristine=False)
 
     async def _settle(self, known: tuple[str, ...]) -> Event | None:
         if (conflicts := await settle(self._worktree, known)) is None and known:
-            await self._worktree.unpack()
+            await self._caught_up()
         return conflicts
 
     async def _candidate(self, based_on: str) -> Event:

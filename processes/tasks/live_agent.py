@@ -57,7 +57,9 @@ class LiveAgent:
     async def bill(self, *, turn_over: bool = False) -> bool:
         """Record the tokens used since last time. Returns whether there were any."""
         used, harness = self.agent.take_usage_by_model(), self._route.harness
-        spends = [Spend(harness, model, tokens, await known_price(model), self._critic) for model, tokens in used.items()]
+        spends = [
+            Spend(harness, model, tokens, await known_price(model), self._critic) for model, tokens in used.items()
+        ]
         if turn_over and self._unbilled_turn and not spends:
             spends = [Spend(harness, self.agent.model, None, None, self._critic)]
         if not spends:
@@ -67,6 +69,8 @@ class LiveAgent:
         async def unit(work: Work) -> None:
             used = [e.TokensUsed(self._order.attempt, spend) for spend in spends]
             task = await work.record(TASK, self._desk.task_id, used)
+            if task.parent:
+                await work.record(TASK, task.parent, [e.EntrantSpent(spend) for spend in spends])
             await work.decide(TASK, task.id, guardrails.note_blind_spot, task.scope(await work.setup()))
 
         await self._desk.journal.run(ORIGIN, unit)

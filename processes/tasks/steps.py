@@ -11,7 +11,6 @@ from domain.archive import OUTPUT
 from domain.log import Event
 from domain.prompts import compose
 from domain.setup.checks import Critic
-from domain.setup.scope import Scope
 from domain.setup.settings import Pair
 from domain.tasks import events as e
 from domain.tasks import guardrails, starting
@@ -34,7 +33,7 @@ class Steps:
     """Lives as long as one job, and holds its agent from one turn to the next."""
 
     def __init__(self, desk: Desk, port: int) -> None:
-        self._desk, self._port = desk, port
+        self.desk, self._port = desk, port
         self._live: LiveAgent | None = None
 
     @property
@@ -50,8 +49,8 @@ class Steps:
         """Yields what happens. The last fact is the step's outcome."""
         if order.repeated or not isinstance(order.step, Turn):
             await self.close()
-        surroundings, scope = self._desk.surroundings, task.scope(await self._desk.journal.setup())
-        repository = await surroundings.repository(scope, **{MARK: self._desk.mark})
+        surroundings, scope = self.desk.surroundings, task.scope(await self.desk.journal.setup())
+        repository = await surroundings.repository(scope, **{MARK: self.desk.mark})
         place: Place = InCheckout(repository, task)
         if task.attempt.plan.isolation == "worktree":
             place = InWorktree(repository, surroundings.pools.of(task.workspace), task, scope)
@@ -87,15 +86,15 @@ class Steps:
             case Verify(index), _:
                 return await self._verify(task, order, index, place)
             case Judge() as judge, _:
-                return await critics.judge(self._desk, place.repository, order, judge, self._env(place.repository))
+                return await critics.judge(self.desk, place.repository, order, judge, self._env(place.repository))
             case Undo(commit), InWorktree():
                 return await place.undo(commit)
             case Furnish(), InWorktree():
-                return await place.set_up(self._env(place.repository), self._desk.folder, order.file(OUTPUT))
+                return await place.set_up(self._env(place.repository), self.desk.folder, order.file(OUTPUT))
         raise ValueError(f"{order.step} cannot be performed in {place}")
 
     async def _turn(self, task: Task, order: Order, place: Place) -> Facts:
-        desk, plan = self._desk, task.attempt.plan
+        desk, plan = self.desk, task.attempt.plan
         if stop := await desk.over_budget(order.step):
             yield stop
             return
@@ -121,16 +120,16 @@ class Steps:
 
     async def _verify(self, task: Task, order: Order, index: int, place: Place) -> Event:
         check, env = task.attempt.plan.checks[index], self._env(place.repository)
-        if isinstance(check, Critic) and (stop := await self._desk.over_budget(after_a_break(task, order.step))):
+        if isinstance(check, Critic) and (stop := await self.desk.over_budget(after_a_break(task, order.step))):
             await place.undo_checks()
             return stop
         leave_as_it_is = False
         try:
             if isinstance(check, Critic):
-                return await critics.review(self._desk, place.repository, order, check, env)
-            result = await run_command(check, place.path, env, self._desk.folder, order.file(OUTPUT))
+                return await critics.review(self.desk, place.repository, order, check, env)
+            result = await run_command(check, place.path, env, self.desk.folder, order.file(OUTPUT))
             # The next command may need what this one built, unless the Task is about to leave the checks.
-            now, _ = await self._desk.now()
+            now, _ = await self.desk.now()
             leave_as_it_is = result.passed and not (now.pausing or now.undelivered)
             return e.CheckEnded(result)
         finally:
@@ -138,9 +137,9 @@ class Steps:
                 await place.undo_checks()
 
     def _env(self, repository: Repository) -> dict[str, str]:
-        return {MARK: self._desk.mark, "PORT": str(self._port), **repository.identity}
+        return {MARK: self.desk.mark, "PORT": str(self._port), **repository.identity}
 
     def _failure(self, task: Task) -> str:
         failure = task.attempts[-2].failure if len(task.attempts) > 1 else None
-        preview = failure and failure.output and self._desk.folder.preview(failure.output, compose.FEEDBACK_CHARACTERS)
+        preview = failure and failure.output and self.desk.folder.preview(failure.output, compose.FEEDBACK_CHARACTERS)
         return preview.text if preview else ""

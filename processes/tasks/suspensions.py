@@ -18,5 +18,7 @@ class LiftJob:
     async def run(self, until: str, tries: int) -> float | None:
         if (left := (datetime.fromisoformat(until) - datetime.now(UTC)).total_seconds()) > 0:
             return left
-        await self._journal.run(Origin("harmonic"), lambda work: work.decide(SETUP, INSTANCE, commands.lift_due, work.now))
+        await self._journal.run(
+            Origin("harmonic"), lambda work: work.decide(SETUP, INSTANCE, commands.lift_due, work.now)
+        )
         return None

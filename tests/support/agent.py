@@ -2,7 +2,8 @@
 
 `@name` in a prompt selects `name.py` from the folder given on the command line. The script runs for that turn
 and for later turns of the Session, with `prompt`, `turn`, `result` and this module's names at hand.
-What it is told is kept in `name.turns`, one JSON object a line.
+What it is told is kept in `name.turns`, one JSON object a line. A Critic's script wins over the Task's that it is
+shown. With `--loads` the agent can restore a Session, and with `--steers` it takes messages mid-turn.
 """
 
 import itertools
@@ -21,6 +22,7 @@ SCRIPTS = Path(sys.argv[1])
 IDS = itertools.count(1)
 WRITING = threading.Lock()
 replies = queue.Queue()
+steers = queue.Queue()
 cancelled = threading.Event()
 session = {"id": f"session-{os.getpid()}", "script": None, "model": None, "opened": None}
 
@@ -79,8 +81,9 @@ def fail(code, message):
 
 def play(request):
     prompt = request["params"]["prompt"][0]["text"]
-    if named := re.search(r"@(script\w+)", prompt):
+    if named := re.search(r"@(critic\d+)", prompt) or re.search(r"@(script\d+)", prompt):
         session["script"] = named[1]
+        (SCRIPTS / session["id"]).write_text(named[1])
     turns = SCRIPTS / f"{session['script']}.turns"
     with turns.open("a") as file:
         print(json.dumps({"prompt": prompt, "pid": os.getpid(), "cwd": str(Path.cwd()), **session}), file=file)
@@ -95,17 +98,35 @@ def play(request):
         send(id=request["id"], error={"code": -32603, "message": traceback.format_exc()[-300:]})
 
 
+def usage(input=0, output=0, read=0, write=0):
+    """For `result.update(usage(...))`."""
+    counts = {"inputTokens": input, "outputTokens": output, "cachedReadTokens": read, "cachedWriteTokens": write}
+    return {"usage": counts | {"totalTokens": sum(counts.values())}}
+
+
 def answer(method, params):
     match method:
         case "initialize":
-            return {"protocolVersion": 1, "agentCapabilities": {}}
-        case "session/new":
-            session["opened"] = method
+            can = {"loadSession": "--loads" in sys.argv, "mcpCapabilities": {"http": True}}
+            return {
+                "protocolVersion": 1,
+                "agentCapabilities": can,
+                "_meta": {"steering": {"supported": "--steers" in sys.argv}},
+            }
+        case "session/new" | "session/load":
+            session.update(opened=method, id=params.get("sessionId", session["id"]))
+            for server in params["mcpServers"]:
+                session["mcp"] = {"url": server["url"], "headers": {h["name"]: h["value"] for h in server["headers"]}}
+            if (known := SCRIPTS / session["id"]).exists():
+                session["script"] = known.read_text()
             choice = {"id": "model", "name": "Model", "category": "model", "type": "select", "options": []}
             return {"sessionId": session["id"], "configOptions": [choice | {"currentValue": "default"}]}
         case "session/set_config_option":
             session[params["configId"]] = params["value"]
             return {"configOptions": []}
+        case "_session/steering":
+            steers.put(params["prompt"][0]["text"])
+            return {"outcome": "injected"}
     return None
 
 

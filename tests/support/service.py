@@ -50,6 +50,7 @@ class Service:
     def with_scripted_agent(self):
         """Named as the default, so that no agent of this machine's is ever looked for."""
         self.add_harness("scripted", [*AGENT, str(self.scripts)])
+        self.add_harness("able", [*AGENT, str(self.scripts), "--loads", "--steers"])
         self.set("defaults.harness", "scripted")
         return self
 
@@ -114,8 +115,8 @@ class Service:
 class Script:
     """What the agent does on each turn of one Task."""
 
-    def __init__(self, folder, source):
-        self.name = f"script{next(_numbers)}"
+    def __init__(self, folder, source, kind="script"):
+        self.name = f"{kind}{next(_numbers)}"
         self._file = folder / f"{self.name}.py"
         self.rewrite(source)
 
@@ -172,6 +173,12 @@ class Workspace:
     def check(self, line, name="tests", **more):
         query = "mutation($c: CommandInput!, $w: String) { addCheck(check: $c, workspace: $w) { key } }"
         self.service.ask(query, c={"name": name, "command": ["sh", "-c", line], **more}, w=self.name)
+
+    def critic(self, source, name="reviewer", **more):
+        script = Script(self.service.scripts, source, "critic")
+        query = "mutation($c: CriticInput!, $w: String) { addCritic(critic: $c, workspace: $w) { key } }"
+        self.service.ask(query, c={"name": name, "harness": "scripted", "prompt": str(script), **more}, w=self.name)
+        return script
 
     def task(self, source="", **fields):
         script = self.service.script(source)
