@@ -83,7 +83,7 @@ async def ignore_what_is_new(worktree: Worktree, before: Collection[str]) -> Non
 
 
 async def ignore(worktree: Worktree, patterns: Sequence[str]) -> None:
-    """In this worktree alone. `info/exclude` is shared with the user, so a file of ours stands in for their global one."""
+    """In this worktree alone. `info/exclude` is shared with the user, so ours stands in for their global file."""
     if not patterns:
         return
     if not worktree.excludes.exists():

@@ -39,13 +39,13 @@ class ArchiveFile:
 @strawberry.type(
     description="A Critic's or an operator's remark, on a line of the new version of a file if it names one."
 )
-class Finding:
+class Remark:
     message: str
     file: str | None
     line: int | None
 
     @classmethod
-    def all_of(cls, findings: tuple[state.Finding, ...]) -> list["Finding"]:
+    def all_of(cls, findings: tuple[state.Finding, ...]) -> list["Remark"]:
         return [cls(message=finding.message, file=finding.file, line=finding.line) for finding in findings]
 
 
@@ -58,7 +58,7 @@ class CheckResult:
     output: ArchiveFile = strawberry.field(description="A command's output, or a Critic's transcript.")
     verdict: str | None = strawberry.field(description="A Critic's: pass, fail or inconclusive.")
     error: bool = strawberry.field(description="The Critic crashed, or gave no verdict that could be read.")
-    findings: list[Finding]
+    findings: list[Remark]
     prompt: ArchiveFile | None = strawberry.field(description="What the Critic was sent.")
     cost: Cost | None = strawberry.field(description="The Critic's, over the whole Attempt.")
 
@@ -73,7 +73,7 @@ class CheckResult:
             output=files[result.output],
             verdict=result.verdict,
             error=result.error,
-            findings=Finding.all_of(result.findings),
+            findings=Remark.all_of(result.findings),
             prompt=files[result.output.removesuffix(TRANSCRIPT) + PROMPT] if result.verdict else None,
             cost=Cost.of(spent, setup) if result.verdict else None,
         )
@@ -93,7 +93,7 @@ class Attempt:
     model: str | None
     outcome: str = strawberry.field(description="running, passed, failed, rejected, escalated or cancelled.")
     failure: str | None
-    findings: list[Finding] = strawberry.field(description="The remarks that came with its failure or rejection.")
+    findings: list[Remark] = strawberry.field(description="The remarks that came with its failure or rejection.")
     waived: list[str] = strawberry.field(description="Checks that an operator's Accept overrode.")
     started_at: datetime
     ended_at: datetime | None
@@ -112,7 +112,7 @@ class Attempt:
             model=attempt.plan.model,
             outcome=attempt.outcome,
             failure=attempt.failure.reason if attempt.failure else None,
-            findings=Finding.all_of(attempt.failure.findings if attempt.failure else ()),
+            findings=Remark.all_of(attempt.failure.findings if attempt.failure else ()),
             waived=list(attempt.waived),
             started_at=attempt.started_at,
             ended_at=attempt.ended_at,

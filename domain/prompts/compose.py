@@ -55,7 +55,8 @@ def for_pause(task: Task, scope: Scope) -> str:
 def for_critic(task: Task, scope: Scope, critic: Critic, base: str, head: str) -> str:
     """`head` is checked out where the Critic runs. It may not differ from `base`."""
     return (
-        f"Review `git diff {base} {head}`, which was written for this task:\n\n{fenced(task.prompt)}\n\n{critic.prompt}\n\n"
+        f"Review `git diff {base} {head}`, which was written for this task:\n\n{fenced(task.prompt)}\n\n"
+        f"{critic.prompt}\n\n"
         'End with one JSON object: {"verdict": "pass" or "fail" or "inconclusive", "summary": text, '
         '"findings": [{"file": path, "line": number, "message": text}]}'
     )

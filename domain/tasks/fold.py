@@ -113,8 +113,8 @@ def _attempt(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
         case e.SessionOpened():
             return {"session": Session(event.id, task.attempt.number, at)}
         case e.TurnEnded():
-            session = {"session": task.session and replace(task.session, used_at=at)}
-            return session | _with_attempt(task, last_words=event.last_words or task.attempt.last_words)
+            used = {"session": task.session and replace(task.session, used_at=at)}
+            return used | _with_attempt(task, last_words=event.last_words or task.attempt.last_words)
         case e.TokensUsed():
             index = event.attempt - 1
             spent = replace(task.attempts[index], spending=with_spend(task.attempts[index].spending, event.spend))

@@ -4,7 +4,7 @@ import os
 import sys
 from typing import NoReturn
 
-from cyclopts import App, CycloptsError, Parameter
+from cyclopts import App, CycloptsError, Group, Parameter
 
 from domain.errors import HarmonicError
 from ops.cli.session import UsageError
@@ -68,9 +68,10 @@ def build() -> App:
         default_parameter=Parameter(negative=()),
         result_action="return_value",
     )
-    for group, commands in COMMANDS.items():
-        for name, (target, summary) in commands.items():
-            app.command(f"ops.cli.{target}", name=name, help=summary, group=group)
+    for order, (title, commands) in enumerate(COMMANDS.items()):
+        group = Group(title, sort_key=order)
+        for place, (name, (target, summary)) in enumerate(commands.items()):
+            app.command(f"ops.cli.{target}", name=name, help=summary, group=group, sort_key=place)
     return app
 
 

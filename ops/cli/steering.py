@@ -9,7 +9,7 @@ from ops.cli.session import Session, UsageError
 from ops.cli.task_options import read_prompt
 from ops.cli.task_view import Id, report, send
 
-app = App()
+app = App(name="steering")
 
 Text = Annotated[str, Parameter(help="`-` reads it from standard input.")]
 

@@ -14,6 +14,8 @@ from ops.cli.session import InWorkspace, Session
 from ops.cli.task_options import Prompt, TaskOptions, read_prompt
 from ops.cli.task_view import CARD, Id, fetch, plain, report, send
 
+__all__ = ["app", "create", "finish", "send"]
+
 app = App(name="task", help="Write, follow and direct Tasks.")
 app.command(steering.app, name="*")
 
