@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 from collections.abc import Iterator
 from contextlib import closing, contextmanager
 from http.client import HTTPConnection, HTTPException, HTTPResponse, HTTPSConnection
@@ -23,9 +24,11 @@ class ServiceError(HarmonicError):
 class Client:
     def __init__(self, url: str, token: str) -> None:
         self.url = url.rstrip("/")
-        self._address = urlsplit(self.url)
-        if self._address.scheme not in ("http", "https") or not self._address.hostname:
+        if not re.fullmatch(r"https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[!-~]*)?", self.url, re.ASCII):
             raise InvalidError(f"{url!r} is not the address of a service. Write it like http://127.0.0.1:4700.")
+        if not re.fullmatch(r"[!-~]+", token.strip()):
+            raise InvalidError("The token is not one word of ASCII. Copy it again, with nothing around it.")
+        self._address = urlsplit(self.url)
         self._headers = {"Authorization": f"Bearer {token.strip()}", "Content-Type": "application/json"}
 
     @classmethod
@@ -74,7 +77,7 @@ class Client:
         kind = HTTPSConnection if self._address.scheme == "https" else HTTPConnection
         try:
             with closing(kind(self._address.netloc)) as connection:
-                sent = None if body is None else json.dumps(body).encode()
+                sent = None if body is None else _encoded(body)
                 connection.request("POST" if sent else "GET", self._address.path + path, sent, self._headers | headers)
                 response = connection.getresponse()
                 if response.status >= 400:
@@ -85,6 +88,13 @@ class Client:
         except (OSError, HTTPException) as error:
             cause = getattr(error, "strerror", None) or type(error).__name__
             raise UnavailableError(f"Cannot reach Harmonic at {self.url} ({cause}). Check `harmonic status`.") from None
+
+
+def _encoded(body: object) -> bytes:
+    try:
+        return json.dumps(body, ensure_ascii=False).encode()
+    except UnicodeEncodeError:
+        raise InvalidError("An argument or path is not UTF-8. Convert or rename it.") from None
 
 
 def _only_field(answer: dict[str, Any]) -> Any:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from domain.errors import NeedsOperatorError, RefusedError
+from domain.errors import InvalidError, NeedsOperatorError, RefusedError
 
 FORMAT = 1
 
@@ -25,6 +25,8 @@ class DataDir:
     def __init__(self, path: Path | None = None) -> None:
         chosen = path or os.environ.get("HARMONIC_DATA_DIR") or "~/.harmonic"
         self.path = Path(chosen).expanduser().resolve()
+        if any("\ud800" <= character <= "\udfff" for character in str(self.path)):
+            raise InvalidError(f"The path {str(self.path)!r} is not UTF-8. Choose another --data-dir.")
         self.archive = self.path / "archive"
         self.worktrees = self.path / "worktrees"
         self.postgres = self.path / "postgres"
@@ -48,7 +50,7 @@ class DataDir:
         except (ValueError, KeyError, TypeError):
             raise RefusedError(f"{self.path} holds data that is not Harmonic's. Choose another --data-dir.") from None
         except OSError as error:
-            raise NeedsOperatorError(f"Cannot use {self.path} ({error.strerror}). Choose another --data-dir.") from None
+            raise self._unusable(error) from None
         if newer:
             raise RefusedError(f"{self.path} was written by a newer Harmonic. Upgrade this one.")
         return marker
@@ -101,11 +103,16 @@ class DataDir:
         try:
             with self._lock.open("r+") as file:
                 os.lockf(file.fileno(), os.F_TEST, 0)
-        except FileNotFoundError:
+        except (FileNotFoundError, NotADirectoryError):
             return False
-        except (BlockingIOError, PermissionError):
+        except (BlockingIOError, PermissionError) as error:
+            if error.filename:  # It is the file that we may not open, not the lock that we cannot have.
+                raise self._unusable(error) from None
             return True
         return False
+
+    def _unusable(self, error: OSError) -> NeedsOperatorError:
+        return NeedsOperatorError(f"Cannot use {self.path} ({error.strerror}). Choose another --data-dir.")
 
     def in_use(self) -> RefusedError:
         return RefusedError(f"Harmonic is already running on {self.path}. Use that one, or `harmonic stop` it.")

@@ -25,6 +25,11 @@ logger = logging.getLogger(__name__)
 
 _USER = "harmonic"
 _NOBODY = 65534
+# All spelt out, because libpq takes what is left out from the PG* variables that the operator set for another server.
+_CONNECTION = (
+    f"user={_USER} dbname=postgres port=5432 hostaddr='' sslmode=disable sslnegotiation=postgres gssencmode=disable"
+    " channel_binding=disable require_auth=scram-sha-256 requirepeer='' target_session_attrs=any"
+)
 _SETTINGS = {
     "listen_addresses": "",
     "unix_socket_permissions": "0700",
@@ -60,7 +65,7 @@ async def embedded(data_dir: DataDir) -> AsyncIterator[str]:
         try:
             await server.start()
             async with alongside(server.revive()):
-                yield make_conninfo(host=str(sockets), port=5432, user=_USER, password=password, dbname="postgres")
+                yield make_conninfo(_CONNECTION, host=str(sockets), password=password)
         finally:
             await server.stop()
 

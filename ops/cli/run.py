@@ -1,10 +1,11 @@
 """harmonic run"""
 
+import shutil
 import subprocess
 import sys
 from pathlib import Path
 
-from domain.errors import InvalidError
+from domain.errors import InvalidError, NeedsOperatorError
 from ops.cli import tasks, terminal, workspaces
 from ops.cli.service import ensure_running
 from ops.cli.session import InWorkspace, Session
@@ -51,5 +52,7 @@ def run(
 
 
 def _git(*arguments: str) -> str | None:
+    if not shutil.which("git"):
+        raise NeedsOperatorError("git is not on the PATH. Install it.")
     done = subprocess.run(["git", *arguments], capture_output=True, text=True, errors="replace")
     return done.stdout.removesuffix("\n") or None

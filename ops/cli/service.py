@@ -2,6 +2,7 @@
 
 import gc
 import os
+import socket
 from dataclasses import asdict
 from typing import Annotated
 
@@ -12,6 +13,8 @@ from domain.text import counted
 from ops import background
 from ops.cli import terminal
 from ops.cli.session import Session
+
+_STATUS_SECONDS = 10
 
 Host = Annotated[str, Parameter(help="The address to listen on.")]
 Port = Annotated[int, Parameter(env_var="HARMONIC_PORT", help="0 takes any free port.")]
@@ -68,6 +71,7 @@ def stop(*, session: Session = Session()) -> None:
 
 def status(*, session: Session = Session()) -> int:
     """Say whether the service runs, and whether it is well. Exits with 1 if not."""
+    socket.setdefaulttimeout(_STATUS_SECONDS)  # A service that is stuck still accepts connections.
     try:
         processes = session.client.ask("{ processes { name position error } }")
     except UnavailableError as error:

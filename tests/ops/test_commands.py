@@ -90,6 +90,8 @@ def test_events_are_printed_one_object_a_line(service, workspace):
         ("config set attempts.mx 2", 1, "Did you mean 'attempts.max'"),
         ("config set attempts.max -1", 1, "attempts.max cannot be"),
         ("config set defaults.harness nobody", 1, "no Harness 'nobody'"),
+        ("config set defaults.model caf\udce9", 1, "not UTF-8"),
+        ("start --data-dir /dev/null", 1, "Choose another --data-dir"),
         ("workspace add /no/such/place", 1, "/no/such/place"),
     ],
 )

@@ -17,6 +17,7 @@ from tests.support.database import connect, postgres_pid, socket_dir, view_rows
 from tests.support.waiting import alive, eventually
 
 NOBODY = 65534
+FOR_ANOTHER_SERVER = {"PGHOSTADDR": "no address", "PGSSLMODE": "require", "PGCHANNELBINDING": "require"}
 as_root = pytest.mark.skipif(os.geteuid() != 0, reason="needs root")
 
 
@@ -45,7 +46,8 @@ def test_it_runs_for_a_normal_user_in_a_long_path_with_spaces_and_stops_with_the
             prefix = ["setpriv", f"--reuid={NOBODY}", f"--regid={NOBODY}", "--clear-groups"]
             prefix += ["--securebits=+no_setuid_fixup", "--inh-caps=+dac_read_search"]
             prefix += ["--ambient-caps=+dac_read_search"]
-        service = new_service(prefix=prefix, data_dir=Path(home, "Zoë's files, " + "long " * 30, "data")).start()
+        data_dir = Path(home, "Zoë's files, " + "long " * 30, "data")
+        service = new_service(prefix=prefix, data_dir=data_dir, env=FOR_ANOTHER_SERVER).start()
         try:
             assert psutil.Process(service.process.pid).uids().effective != 0
             assert limit(service) == 4

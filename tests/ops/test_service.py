@@ -86,5 +86,6 @@ def test_a_foreign_or_newer_data_directory_is_left_as_it_is(new_service, name, t
 def test_another_machine_is_named_by_url_and_token(service, tmp_path):
     remote = {"HARMONIC_DATA_DIR": str(tmp_path / "none"), "HARMONIC_URL": service.url}
     assert "HARMONIC_TOKEN" in one_line(service.cli("workspace", "list", env=remote, code=1))
+    assert "Copy it again" in one_line(service.cli("status", env=remote | {"HARMONIC_TOKEN": "“pasted”"}, code=1))
     assert service.json("status", env=remote | {"HARMONIC_TOKEN": service.token})["url"] == service.url
     assert not (tmp_path / "none").exists()
