@@ -10,16 +10,28 @@ from collections.abc import Iterator, Mapping
 from pathlib import Path
 
 
-def redirected(env: Mapping[str, str], program: str, checkout: Path, worktree: Path) -> dict[str, str]:
-    """What to add to `env` so that `program` imports from `worktree` what it would from `checkout`. It blocks."""
-    folders = [*env.get("PATH", "").split(os.pathsep), os.path.dirname(program)]  # noqa: PTH120 - "" for a bare name
-    environments = [*(Path(folder).parent for folder in folders if folder.startswith("/")), checkout / ".venv"]
-    roots = (root.resolve() for environment in dict.fromkeys(environments) for root in _import_roots(environment))
-    twins = (worktree / root.relative_to(checkout) for root in roots if root.is_relative_to(checkout))
-    first = [str(twin) for twin in dict.fromkeys(twins) if twin.is_dir()]
-    if not first or worktree == checkout:
-        return {}
-    return {"PYTHONPATH": os.pathsep.join(filter(None, [*first, env.get("PYTHONPATH")]))}
+def redirected(env: Mapping[str, str], program: str, worktree: Path) -> dict[str, str]:
+    """What to add to `env` so that `program` imports from `worktree` what it would from another checkout. It blocks."""
+    checkouts = _checkouts(worktree)
+    folders = [*env.get("PATH", "").split(os.pathsep), str(Path(program).parent)]
+    environments = [Path(folder).parent for folder in folders if folder.startswith("/")]
+    environments += [checkout / ".venv" for checkout in checkouts]
+    twins: list[str] = []
+    for root in (root.resolve() for environment in dict.fromkeys(environments) for root in _import_roots(environment)):
+        inside = next((place for place in (root, *root.parents) if place in checkouts), worktree)
+        if inside != worktree and (twin := worktree / root.relative_to(inside)).is_dir():
+            twins.append(str(twin))
+    ahead = dict.fromkeys(filter(None, [*twins, env.get("PYTHONPATH")]))
+    return {"PYTHONPATH": os.pathsep.join(ahead)} if twins else {}
+
+
+def _checkouts(worktree: Path) -> list[Path]:
+    """Every checkout of the repository, if this is a linked one. An agent may have installed from another Task's."""
+    if not (link := _read(worktree / ".git").removeprefix("gitdir: ").rstrip("\n")):
+        return []
+    linked = (worktree / link).resolve().parent
+    others = (file.parent / named for file in linked.glob("*/gitdir") if (named := _read(file).rstrip("\n")))
+    return [linked.parent.parent, *(other.resolve().parent for other in others)]
 
 
 def _import_roots(environment: Path) -> Iterator[Path]:
@@ -33,4 +45,7 @@ def _import_roots(environment: Path) -> Iterator[Path]:
 
 
 def _read(file: Path) -> str:
-    return os.fsdecode(file.read_bytes()) if os.access(file, os.R_OK) else ""
+    try:
+        return os.fsdecode(file.read_bytes())
+    except OSError:  # Python skips a .pth file that it cannot read, and a worktree may go while we look.
+        return ""
