@@ -1,5 +1,6 @@
 """The instance's Ed25519 key. It lives in the data directory and never enters the database."""
 
+import hmac
 import os
 from contextlib import suppress
 from pathlib import Path
@@ -41,3 +42,7 @@ class InstanceKey:
 
     def sign(self, message: bytes) -> bytes:
         return self._private.sign(message)
+
+    def derive(self, purpose: str) -> bytes:
+        """A secret for one purpose, which gives nothing of the key away."""
+        return hmac.digest(self._private.private_bytes_raw(), purpose.encode(), "sha256")

@@ -73,16 +73,26 @@ class Work:
         return await self.record(aggregate, key, rule(await self.load(aggregate, key), *a, **k))
 
     async def record(self, aggregate: Aggregate[S], key: Key, events: Events) -> S:
+        """The first event's cause is the origin's, or else the stream's latest event. Each leads to the next."""
         name, stream, origin = aggregate.stream(key), await self._stream(aggregate, key), self.origin
         cause = origin.cause or (None if origin.correlation else stream.position)
-        correlation = origin.correlation or stream.correlation or token_hex(8)
+        correlation = origin.correlation or stream.correlation or await self._correlation_of(cause)
         for event in events:
-            entry = Entry(0, name, stream.version + 1, event, self.now, origin.actor, cause, correlation)
+            position = self._journal.log.next_position + len(self._batch.events) + len(self.staged.events)
+            entry = Entry(position, name, stream.version + 1, event, self.now, origin.actor, cause, correlation)
             self.staged.events.append((entry, self._journal.log.encode(entry)))
-            state = aggregate.evolve(stream.state, event, self.now)
-            stream = self.staged.streams[name] = _Stream(state, entry.version, stream.position, correlation)
+            state, cause = aggregate.evolve(stream.state, event, self.now), position
+            stream = self.staged.streams[name] = _Stream(state, entry.version, position, correlation)
             self.staged.jobs += self._journal.jobs_for(key, event)
         return _found(aggregate, key, stream.state)
+
+    def because(self, cause: int | None) -> None:
+        """What is recorded from here on follows from the event at this position, or with None from its stream's."""
+        self.origin = Origin(self.origin.actor, cause, self.origin.correlation)
+
+    async def _correlation_of(self, cause: int | None) -> str:
+        found = await self._journal.log.at([cause]) if cause else []
+        return found[0].correlation if found else token_hex(8)
 
     async def number(self, aggregate: Aggregate[Any]) -> int:
         """The key for a new stream of a kind that is numbered from 1."""
@@ -207,8 +217,7 @@ class Journal:
         if not (batch.events or batch.positions or batch.jobs):
             return
         riders = [self._jobs.rider(batch.jobs)] if batch.jobs else []
-        for entry in await self.log.append(batch.events, batch.positions, riders):
-            batch.streams[entry.stream].position = entry.position
+        await self.log.append(batch.events, batch.positions, riders)
         self.numbers |= batch.numbers
         for name, stream in batch.streams.items():
             self.remember(name, stream)

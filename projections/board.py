@@ -75,6 +75,8 @@ async def _fold(db: Database, page: Page) -> None:
         [{"workspace": workspace, "state": state, "count": n} for (workspace, state), n in counts.items() if n],
         "ON CONFLICT (workspace, state) DO UPDATE SET count = board_counts.count + excluded.count",
     )
+    if min(counts.values(), default=0) < 0:
+        await db.execute("DELETE FROM board_counts WHERE count = 0")
     await _fold_blockers(db, page)
 
 

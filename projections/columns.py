@@ -152,8 +152,11 @@ class Selection:
         for word in (self.search or "").casefold().split():
             conditions.append("strpos(words, %s) > 0")
             values.append(f"{word} " if word[0] == "#" and word[1:].isdigit() else word)
-        setting: Setting[Any]
-        for column, setting, wanted in (("harness", HARNESS, self.harness), ("priority", PRIORITY, self.priority)):
+        inheritable: list[tuple[str, Setting[Any], str | None]] = [
+            ("harness", HARNESS, self.harness),
+            ("priority", PRIORITY, self.priority),
+        ]
+        for column, setting, wanted in inheritable:
             if wanted:
                 conditions.append(f"({column} = %s OR {column} = '' AND workspace = ANY(%s))")
                 values += [wanted, [w for w in self.setup.workspaces if Scope(self.setup, w)[setting] == wanted]]

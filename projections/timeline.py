@@ -75,7 +75,11 @@ async def add(db: Database, told: Sequence[tuple[int, Entry, Row]]) -> None:
         SELECT attempt, state FROM timeline WHERE task = id AND position < told.at
         ORDER BY position DESC LIMIT 1) last"""
     found = await rows(db, query, [[task_id for task_id, _, _ in told], [entry.position for _, entry, _ in told]])
-    await insert(db, "timeline", [_record(*told[n - 1], attempt=attempt, state=state) for n, attempt, state in found])
+    records = []
+    for n, attempt, state in found:
+        task_id, entry, row = told[n - 1]
+        records.append(_record(task_id, entry, row, attempt, state))
+    await insert(db, "timeline", records)
 
 
 async def at(db: Database, places: Sequence[tuple[int, int]]) -> dict[int, TimelineRow]:

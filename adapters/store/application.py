@@ -9,12 +9,19 @@ from eventsourcing.postgres import PostgresFactory, PostgresProcessRecorder
 from eventsourcing.utils import Environment, EnvType
 from psycopg import Connection, Cursor
 from psycopg.rows import DictRow, dict_row, tuple_row
+from psycopg.sql import SQL
 
+from adapters.store import links
 from adapters.store.database import SCHEMA
 from adapters.store.mapper import EntryMapper, Stored
+from domain.audit.chain import Link
 
 Rider = Callable[[Connection[Any]], object]
 """A further write that commits, or fails, together with the events."""
+
+_ADD_CHAIN = SQL("ALTER TABLE events ADD COLUMN IF NOT EXISTS hash bytea, ADD COLUMN IF NOT EXISTS mac bytea").format()
+_INSERT = """INSERT INTO events (notification_id, originator_id, originator_version, topic, state, hash, mac)
+    SELECT * FROM unnest(%b::bigint[], %b::text[], %b::bigint[], %b::text[], %b::bytea[], %b::bytea[], %b::bytea[])"""
 
 
 class Recorder(PostgresProcessRecorder):
@@ -24,6 +31,27 @@ class Recorder(PostgresProcessRecorder):
             self._insert_tracking(curs, tracking)
         for rider in kwargs["riders"]:
             rider(curs.connection)
+
+    def _insert_stored_events(self, curs: Cursor[DictRow], stored_events: Sequence[StoredEvent], **kwargs: Any) -> None:
+        """The one writer numbers the events, so that the chain can cover positions and the table needs no lock."""
+        self._notify_channel(curs)
+        curs.execute(_INSERT, [list(column) for column in zip(*kwargs["links"], strict=True)], prepare=True)
+
+    def _fetch_ids_after_insert_events(
+        self, curs: Cursor[DictRow], stored_events: Sequence[StoredEvent], **_: Any
+    ) -> None:
+        return None
+
+    def newest_link(self) -> Link | None:
+        return self._link("ORDER BY notification_id DESC LIMIT 1")
+
+    def link_at(self, position: int) -> Link | None:
+        return self._link("WHERE notification_id = %s LIMIT 1", position)
+
+    def _link(self, clauses: LiteralString, *values: Any) -> Link | None:
+        with self.datastore.get_connection() as connection:
+            found = list(links.select(connection, clauses, *values))
+        return found[0] if found else None
 
     def select_entries(self, condition: LiteralString, *values: Any) -> list[Stored]:
         """Unlike `select_events`, this gives each event's position. Plain tuples are the cheapest to read."""
@@ -46,7 +74,7 @@ class Store(Application[str]):
     mapper: EntryMapper
 
     def __init__(self, conninfo: str) -> None:
-        self._conninfo = conninfo
+        self.conninfo = conninfo
         super().__init__()
 
     def construct_env(self, name: str, env: EnvType | None = None) -> Environment:
@@ -61,7 +89,8 @@ class Store(Application[str]):
     def construct_recorder(self) -> Recorder:
         datastore = cast(PostgresFactory, self.factory).datastore
         # The library takes five connection fields, which would drop a URL's sslmode and options.
-        datastore.pool.conninfo, datastore.pool.kwargs = self._conninfo, {"row_factory": dict_row}
+        datastore.pool.conninfo, datastore.pool.kwargs = self.conninfo, {"row_factory": dict_row}
         recorder = Recorder(datastore, events_table_name="events", tracking_table_name="process_positions")
+        recorder.sql_create_statements.append(_ADD_CHAIN)
         recorder.create_table()
         return recorder

@@ -9,9 +9,11 @@ from pathlib import Path
 from typing import Any, LiteralString
 
 from eventsourcing.persistence import InterfaceError, OperationalError, PersistenceError, StoredEvent, Tracking
-from msgspec.structs import replace
 
 from adapters.store.application import Rider, Store
+from adapters.store.notary import Notary
+from domain.audit.chain import Link
+from domain.errors import NeedsOperatorError
 from domain.log import Entry
 
 logger = logging.getLogger(__name__)
@@ -23,15 +25,22 @@ _TAIL = 2000
 class EventLog:
     """This process is the log's only writer, so it learns of each commit by making it."""
 
-    def __init__(self, store: Store, data_dir: Path | None = None) -> None:
-        self._store = store
-        self._head = self._tail_after = store.recorder.max_notification_id() or 0
+    def __init__(self, store: Store, data_dir: Path) -> None:
+        self._store, self.conninfo = store, store.conninfo
+        newest = store.recorder.newest_link()
+        self.notary = Notary(data_dir, newest, store.recorder.link_at)
+        self._head = self._tail_after = newest.position if newest else 0
         self._tail: list[Entry] = []
         self._moved = asyncio.Event()
 
     @property
     def head(self) -> int:
         return self._head
+
+    @property
+    def next_position(self) -> int:
+        """One past the head, unless the log was truncated: no position is used twice."""
+        return self.notary.position + 1
 
     async def wait(self, after: int) -> None:
         while self._head <= after:
@@ -74,35 +83,40 @@ class EventLog:
 
     async def append(
         self, staged: Sequence[tuple[Entry, StoredEvent]], positions: Mapping[str, int], riders: Sequence[Rider]
-    ) -> list[Entry]:
-        """Commit events, process managers' positions and riders as one. Waits while the database is away."""
+    ) -> None:
+        """Commit events, process managers' positions and riders as one. Waits while the database is away.
+
+        The entries are numbered on from `next_position`.
+        """
         stored = [event for _, event in staged]
+        links = self.notary.link(stored)
+        assert not links or links[-1].position == staged[-1][0].position
         while True:
             try:
-                numbers = await asyncio.to_thread(self._insert, stored, positions, riders)
+                await asyncio.to_thread(self._insert, stored, links, positions, riders)
                 break
             except (InterfaceError, OperationalError) as error:
                 logger.warning("The database is away, and the log waits for it: %s", error)
                 await asyncio.sleep(1)
-        entries = [replace(entry, position=number) for (entry, _), number in zip(staged, numbers, strict=True)]
-        if entries:
-            self._publish(entries)
-        return entries
+        if staged:
+            self._publish([entry for entry, _ in staged])
 
     def _insert(
-        self, stored: list[StoredEvent], positions: Mapping[str, int], riders: Sequence[Rider]
-    ) -> Sequence[int]:
+        self, stored: list[StoredEvent], links: list[Link], positions: Mapping[str, int], riders: Sequence[Rider]
+    ) -> None:
         recorder = self._store.recorder
         tracked = [Tracking(process, position) for process, position in positions.items()]
         try:
-            return recorder.insert_events(stored, tracked=tracked, riders=riders) or ()
+            recorder.insert_events(stored, links=links, tracked=tracked, riders=riders)
         except PersistenceError:
             # A connection can drop after the commit and before its answer. The library then tries again,
             # and collides with its own first try.
-            found = recorder.select_notifications(self._head + 1, len(stored))
-            if stored and [event.state for event in found] == [event.state for event in stored]:
-                return [event.id for event in found]
-            raise
+            if not links or not (newest := recorder.newest_link()) or newest.position < links[0].position:
+                raise
+            if recorder.link_at(links[-1].position) != links[-1]:
+                raise NeedsOperatorError("Something else wrote to the log. Run `harmonic audit verify`.") from None
+        if links:
+            self.notary.committed(links[-1])
 
     def _select(self, condition: LiteralString, *values: Any) -> list[Entry]:
         return list(starmap(self._store.mapper.entry, self._store.recorder.select_entries(condition, *values)))

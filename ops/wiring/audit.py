@@ -1,8 +1,19 @@
 """Wiring for audit."""
 
+import logging
+
 from ops.wiring.parts import Parts
 from processes.audit import Audit
+from processes.managers import Health
+
+logger = logging.getLogger(__name__)
+
+_DOUBT = "The end of the log is not as this instance left it. `harmonic audit verify` says what changed."
 
 
 async def wire(parts: Parts) -> Audit:
-    return Audit()
+    notary = parts.log.notary
+    if notary.doubts:
+        logger.error(_DOUBT)
+        parts.supervisor.health["audit"] = Health("audit", error=_DOUBT)
+    return Audit(parts.log.conninfo, notary.key, parts.surroundings.archive, lambda: notary.sealed)
