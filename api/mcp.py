@@ -1,9 +1,0 @@
-"""Routes."""
-
-from starlette.routing import BaseRoute
-
-from api.backend import Backend
-
-
-def routes(backend: Backend) -> list[BaseRoute]:
-    return []

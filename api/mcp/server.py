@@ -1,0 +1,65 @@
+"""Streamable HTTP with no sessions: each request stands alone, so each is judged by its own key."""
+
+import logging
+from importlib.metadata import version
+from typing import Any
+
+import msgspec
+from mcp import types
+from mcp.server.lowlevel import Server
+from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
+from starlette.types import Receive, Scope, Send
+
+from api.graphql.context import Context
+from api.mcp import for_agents, for_operators
+from api.mcp.tool import Tool
+from domain.errors import HarmonicError, unknown
+
+logger = logging.getLogger(__name__)
+
+
+def _offered(call: Any) -> tuple[Context, dict[str, Tool]]:
+    context: Context = call.request.scope["context"]
+    caller = context.caller
+    assert caller
+    tools = for_agents.TOOLS if caller.task_id else for_operators.TOOLS
+    return context, {tool.name: tool for tool in tools if tool.reads or not caller.read_only}
+
+
+async def _list(call: Any, params: object) -> types.ListToolsResult:
+    return types.ListToolsResult(
+        tools=[
+            types.Tool(
+                name=tool.name,
+                description=tool.description,
+                input_schema=tool.schema,
+                annotations=types.ToolAnnotations(read_only_hint=tool.reads, open_world_hint=False),
+            )
+            for tool in _offered(call)[1].values()
+        ]
+    )
+
+
+async def _call(call: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
+    """A refusal is a result, not a protocol error, so that the model reads it and can do better."""
+    context, tools = _offered(call)
+    try:
+        if params.name not in tools:
+            raise unknown("tool", params.name, (), f"This key has: {', '.join(tools)}.")
+        answer, failed = await tools[params.name].run(context, params.arguments or {}), False
+    except HarmonicError as error:
+        answer, failed = str(error), True
+    except Exception as error:
+        logger.exception("The tool %s failed", params.name)
+        answer, failed = f"Harmonic failed ({type(error).__name__}). Its log has more.", True
+    text = answer if isinstance(answer, str) else msgspec.json.encode(answer).decode()
+    return types.CallToolResult(content=[types.TextContent(text=text)], is_error=failed)
+
+
+_SERVER = Server("harmonic", version=version("harmonic-fleet"), on_list_tools=_list, on_call_tool=_call)
+
+
+async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+    manager = StreamableHTTPSessionManager(_SERVER, json_response=True, stateless=True)
+    async with manager.run():
+        await manager.handle_request(scope, receive, send)
