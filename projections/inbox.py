@@ -4,10 +4,15 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
+from domain.exports.export import ExportBuilt, ExportDelivered, ExportFailed
+
+from domain.exports import settings
 from domain.log import Entry
 from domain.notifications.channels import ChannelRemoved
 from domain.notifications.deliveries import Delivered, DeliveryFailed
-from domain.tasks.state import State, Task
+from domain.setup.state import SettingChanged, SettingReset
+from domain.tasks.events import TaskEvent
+from domain.tasks.state import Hold, State, Task
 from projections import tasks
 from projections.projection import Database, Page, Projection, Slice, cursor, insert, page_size, rows
 
@@ -59,64 +64,95 @@ class Item(NamedTuple):
         return _FIXES[self.kind].format(task=self.task_id, channel=self.channel)
 
 
-_Need = dict[str, Any] | None
-"""An item's columns, or None once the need is gone."""
+_WITHIN = "coalesce(workspace = %s, true)"
+_NEEDY = frozenset({State.ESCALATED, State.REVIEW, State.MERGING})
+_SWITCHES = {settings.DIRECTORY.key: "directory", settings.S3.key: "s3"}
 
 
-def _need_of(task: Task | None) -> _Need:
-    if task is None or task.deleted:
-        return None
-    if task.state is State.REVIEW:
-        kind, reason = InboxKind.REVIEW, "It waits for your review."
-    elif task.hold and task.state in (State.ESCALATED, State.MERGING):
-        kind, reason = InboxKind.ESCALATED if task.state is State.ESCALATED else InboxKind.MERGE_HELD, task.hold.reason
-    else:
-        return None
-    return {"kind": kind, "reason": reason, "workspace": task.workspace, "task_id": task.id}
+class _Changes:
+    """What one page of the log does to the inbox, gathered so that it takes a few statements at most."""
+
+    def __init__(self) -> None:
+        self._standing: dict[str, dict[str, Any]] = {}
+        self._gone: set[str] = set()
+        self._swept: list[tuple[str, str | None]] = []
+
+    def put(self, item: str, entry: Entry, kind: InboxKind, reason: str, **about: object) -> None:
+        new = {"id": item, "kind": kind, "position": entry.position, "since": entry.at, **about}
+        self._standing[item] = self._standing.get(item, new) | {"reason": reason}
+
+    def clear(self, item: str) -> None:
+        self._gone.add(item)
+        self._standing.pop(item, None)
+
+    def sweep(self, prefix: str, workspace: str | None) -> None:
+        self._swept.append((prefix, workspace))
+        for item, row in list(self._standing.items()):
+            if item.startswith(prefix) and workspace in (None, row["workspace"]):
+                del self._standing[item]
+
+    async def write(self, db: Database) -> None:
+        if self._gone:
+            await db.execute("DELETE FROM inbox WHERE id = ANY(%s)", [list(self._gone)])
+        for swept in self._swept:
+            await db.execute(f"DELETE FROM inbox WHERE starts_with(id, %s) AND {_WITHIN}", swept)
+        conflict = "ON CONFLICT (id) DO UPDATE SET reason = excluded.reason"
+        await insert(db, "inbox", list(self._standing.values()), conflict)
 
 
-def _needs(page: Page) -> list[tuple[str, _Need, Entry]]:
-    """Each change to an item, in order."""
-    found: list[tuple[str, _Need, Entry]] = []
-    for entry, before, after in page.changes:
-        if (need := _need_of(after)) != (earlier := _need_of(before)):
-            if earlier and need and earlier["kind"] != need["kind"]:
-                found.append((f"task/{after.id}", None, entry))
-            found.append((f"task/{after.id}", need, entry))
-    for entry in page.entries:
-        event: Any = entry.event
-        if isinstance(event, DeliveryFailed):
-            need = {"kind": InboxKind.CHANNEL_FAILING, "reason": event.reason, "channel": event.channel}
-            found.append((f"channel/{event.channel}", need, entry))
-        elif isinstance(event, Delivered | ChannelRemoved):
-            found.append((f"channel/{event.channel if isinstance(event, Delivered) else event.name}", None, entry))
-    return found
+def _need_of(task: Task | None) -> tuple[InboxKind, str] | None:
+    match task:
+        case Task(deleted=False, state=State.REVIEW):
+            return InboxKind.REVIEW, "It waits for your review."
+        case Task(deleted=False, state=State.ESCALATED, hold=Hold(reason)):
+            return InboxKind.ESCALATED, reason
+        case Task(deleted=False, state=State.MERGING, hold=Hold(reason)):
+            return InboxKind.MERGE_HELD, reason
+    return None
+
+
+def _note_task(changes: _Changes, entry: Entry, before: Task | None, after: Task) -> None:
+    earlier, need = _need_of(before), _need_of(after)
+    if earlier and (not need or need[0] != earlier[0]):
+        changes.clear(f"task/{after.id}")
+    if need and need != earlier:
+        changes.put(f"task/{after.id}", entry, *need, workspace=after.workspace, task_id=after.id)
+
+
+def _note_export(changes: _Changes, entry: Entry) -> None:
+    match event := entry.event:
+        case ExportFailed():
+            item, kind = f"export/{event.destination or 'build'}/{event.task_id}", InboxKind.EXPORT_FAILED
+            changes.put(item, entry, kind, event.reason, workspace=event.workspace, task_id=event.task_id)
+        case ExportBuilt():
+            changes.clear(f"export/build/{event.task_id}")
+        case ExportDelivered():
+            changes.clear(f"export/{event.destination}/{event.task_id}")
+        case SettingChanged(value=False) | SettingReset() if event.key in _SWITCHES:
+            # The operator gave that Destination up, so nothing else would ever clear these.
+            changes.sweep(f"export/{_SWITCHES[event.key]}/", event.workspace)
 
 
 async def _fold(db: Database, page: Page) -> None:
-    gone: set[str] = set()
-    standing: dict[str, dict[str, Any]] = {}
-    for item, need, entry in _needs(page):
-        if need is None:
-            gone.add(item)
-            standing.pop(item, None)
-        else:
-            standing[item] = standing.get(item, {"id": item, "position": entry.position, "since": entry.at}) | need
-    if gone:
-        await db.execute("DELETE FROM inbox WHERE id = ANY(%s)", [list(gone)])
-    await insert(db, "inbox", list(standing.values()), "ON CONFLICT (id) DO UPDATE SET reason = excluded.reason")
-
+    changes = _Changes()
     delivered: dict[str, datetime | None] = {}
+    for entry, before, after in page.changes:
+        if after.state in _NEEDY or (before and before.state in _NEEDY):
+            _note_task(changes, entry, before, after)
     for entry in page.entries:
-        if isinstance(entry.event, Delivered):
-            delivered[entry.event.channel] = entry.at
-        elif isinstance(entry.event, ChannelRemoved):
-            delivered[entry.event.name] = None
+        match event := entry.event:
+            case TaskEvent():
+                pass
+            case DeliveryFailed(channel):
+                changes.put(f"channel/{channel}", entry, InboxKind.CHANNEL_FAILING, event.reason, channel=channel)
+            case Delivered(channel) | ChannelRemoved(channel):
+                changes.clear(f"channel/{channel}")
+                delivered[channel] = entry.at if isinstance(event, Delivered) else None
+            case _:
+                _note_export(changes, entry)
+    await changes.write(db)
     records = [{"channel": channel, "at": at} for channel, at in delivered.items()]
     await insert(db, "last_delivered", records, "ON CONFLICT (channel) DO UPDATE SET at = excluded.at")
-
-
-_WITHIN = "coalesce(workspace = %s, true)"
 
 
 async def count(db: Database, workspace: str | None) -> int:
@@ -157,4 +193,4 @@ async def idle_since(db: Database, workspace: str, position: int) -> bool:
     return not await rows(db, query, [workspace, position])
 
 
-PROJECTIONS = (Projection("inbox", version=1, schema=_SCHEMA, fold=_fold),)
+PROJECTIONS = (Projection("inbox", version=2, schema=_SCHEMA, fold=_fold),)

@@ -2,6 +2,8 @@
 
 from hashlib import sha256
 
+from domain.exports.export import ExportFailed
+
 from domain.log import Entry, Origin
 from domain.notifications import deliveries
 from domain.notifications.channels import CHANNELS, Channel, ChannelEvent, Channels
@@ -25,7 +27,10 @@ class Notifier:
         self._channels: Channels | None = None
 
     def wants(self, entry: Entry) -> bool:
-        return entry.event.topic() in _OCCASIONS or isinstance(entry.event, ChannelEvent)
+        event = entry.event
+        if isinstance(event, ExportFailed):
+            return event.failures == 1 or event.retry_at is None  # The tries in between are no news.
+        return event.topic() in _OCCASIONS or isinstance(event, ChannelEvent)
 
     async def react(self, entries: list[Entry]) -> Unit[object] | None:
         if self._channels is None or any(isinstance(entry.event, ChannelEvent) for entry in entries):

@@ -185,3 +185,40 @@ def test_the_inbox_holds_what_needs_a_person_until_it_no_longer_does(service, wo
     held.ends()
     stuck.send("cancelTask")
     assert service.cli("inbox", "-w", workspace.name) == "Nothing needs you.\n"
+
+
+def test_a_review_is_told_by_default_and_leaves_the_inbox_once_accepted(service, workspace, channel, receiver):
+    channel(receiver.url)
+    workspace.set("review.required", True)
+    task = workspace.task("commit('a.txt', 'a')")
+    task.ends("REVIEW")
+
+    assert [post.json["type"] for post in receiver.got()] == ["task.review"]
+    assert inbox(service, workspace) == [("REVIEW", task.id)]
+    task.send("acceptTask")
+    task.ends()
+    assert inbox(service, workspace) == []
+
+
+def test_a_failed_export_is_told_and_stays_in_the_inbox_until_it_arrives_or_is_given_up(
+    service, workspace, channel, receiver, tmp_path
+):
+    channel(receiver.url)
+    (obstacle := tmp_path / "exports").touch()
+    workspace.set("export.directory.path", str(obstacle / "here"))
+    workspace.set("export.directory.enabled", True)
+    workspace.set("export.enabled", True)
+    tasks = [workspace.task(f"commit('{name}', 'text')") for name in "ab"]
+
+    assert {(post.json["type"], post.json["data"]["taskId"]) for post in receiver.got(2)} == {
+        ("export.failed", task.id) for task in tasks
+    }
+    assert sorted(before := inbox(service, workspace)) == [("EXPORT_FAILED", task.id) for task in tasks]
+    service.ask("mutation { rebuild }")
+    assert inbox(service, workspace) == before
+
+    obstacle.unlink()
+    service.cli("exports", "again", tasks[0].id)
+    eventually(lambda: inbox(service, workspace) == [("EXPORT_FAILED", tasks[1].id)])
+    workspace.set("export.directory.enabled", False)
+    assert inbox(service, workspace) == []
