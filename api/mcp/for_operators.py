@@ -45,18 +45,17 @@ def _sending(name: str, mutation: graphql.GraphQLField) -> Tool:
     inner = graphql.get_named_type(mutation.args["input"].type) if "input" in mutation.args else None
     nested: dict[str, Any] = getattr(inner, "fields", {})
     schema = _object({key: argument for key, argument in mutation.args.items() if key != "input"} | nested)
-    declared = ", ".join(f"${key}: {argument.type}" for key, argument in mutation.args.items())
-    passed = ", ".join(f"{key}: ${key}" for key in mutation.args)
-    operation = f"mutation({declared}) {{ {name}({passed}) {{ {CARD} }} }}"
-    defaults = {key: a.default_value for key, a in mutation.args.items() if a.default_value is not graphql.Undefined}
 
     async def run(context: Context, given: dict[str, Any]) -> Any:
         if strange := given.keys() - schema["properties"].keys():
             raise InvalidError(
                 f"There is no argument {min(strange)!r}. This tool takes: {', '.join(schema['properties'])}."
             )
-        variables = defaults | given | {"input": {key: value for key, value in given.items() if key in nested}}
-        return await ask(context, operation, **variables)
+        variables = given | {"input": {key: value for key, value in given.items() if key in nested}}
+        used = [key for key in mutation.args if key in variables or key in schema["required"]]
+        declared = ", ".join(f"${key}: {mutation.args[key].type}" for key in used)
+        passed = ", ".join(f"{key}: ${key}" for key in used)
+        return await ask(context, f"mutation({declared}) {{ {name}({passed}) {{ {CARD} }} }}", **variables)
 
     words = to_snake_case(name)
     return Tool(words, mutation.description or f"{words.replace('_', ' ').capitalize()}.", schema, run)

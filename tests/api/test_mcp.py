@@ -53,9 +53,7 @@ def working(service, workspace, gate):
     gate.reached()
     server = task.script.turns[0]["mcp"]
     assert server["url"] == f"{service.url}/mcp"
-    headers = server["headers"]
-    header = headers["Authorization"] if isinstance(headers, dict) else headers[0]["value"]
-    return task, Tools(service, header.removeprefix("Bearer "))
+    return task, Tools(service, server["headers"]["Authorization"].removeprefix("Bearer "))
 
 
 @pytest.mark.parametrize("mode", ["legacy", "auto"])
@@ -154,6 +152,7 @@ def test_an_operators_key_takes_a_task_from_draft_to_merge(service, workspace):
     made = tools.use("create_task", workspace=workspace.name, prompt=str(script), draft=True, priority="HIGH")
     assert tools.use("edit_task", id=made["id"], title="By a tool")["title"] == "By a tool"
     assert "no argument 'tilte'" in tools.refusal("edit_task", id=made["id"], tilte="x")
+    assert "$id" in tools.refusal("queue_task")
     assert "is draft" in tools.refusal("retry_task", id=made["id"])
     tools.use("queue_task", id=made["id"])
 
