@@ -4,15 +4,14 @@ from datetime import datetime
 from enum import StrEnum
 from typing import Any, NamedTuple
 
-from domain.exports.export import ExportBuilt, ExportDelivered, ExportFailed
-
 from domain.exports import settings
+from domain.exports.export import ExportBuilt, ExportDelivered, ExportFailed
 from domain.log import Entry
 from domain.notifications.channels import ChannelRemoved
 from domain.notifications.deliveries import Delivered, DeliveryFailed
 from domain.setup.state import SettingChanged, SettingReset
 from domain.tasks.events import TaskEvent
-from domain.tasks.state import Hold, State, Task
+from domain.tasks.state import State, Task
 from projections import tasks
 from projections.projection import Database, Page, Projection, Slice, cursor, insert, page_size, rows
 
@@ -21,6 +20,7 @@ CREATE TABLE inbox (
     id text PRIMARY KEY,
     kind text NOT NULL,
     reason text NOT NULL,
+    fix text NOT NULL,
     workspace text,             -- null for a channel, which is shown in every Workspace
     task_id int,
     channel text,
@@ -35,37 +35,31 @@ CREATE TABLE last_delivered (channel text PRIMARY KEY, at timestamptz);
 class InboxKind(StrEnum):
     ESCALATED = "escalated"
     REVIEW = "review"
+    PERMISSION = "permission"
     MERGE_HELD = "merge_held"
     EXPORT_FAILED = "export_failed"
     CHANNEL_FAILING = "channel_failing"
 
 
-_FIXES = {
-    InboxKind.ESCALATED: "`harmonic task retry {task}`, with guidance if it helps; or accept or cancel it.",
-    InboxKind.REVIEW: "`harmonic task diff {task}`, then accept or reject it.",
-    InboxKind.MERGE_HELD: "Once your files are out of its way, the merge goes on by itself.",
-    InboxKind.EXPORT_FAILED: "Mend the Destination, then `harmonic exports again {task}`.",
-    InboxKind.CHANNEL_FAILING: "Mend it, then `harmonic channel test {channel}`; or remove it.",
-}
+class _Need(NamedTuple):
+    kind: InboxKind
+    reason: str
+    fix: str
 
 
 class Item(NamedTuple):
     id: str
     kind: InboxKind
     title: str
-    reason: str
-    workspace: str | None
     task_id: int | None
     channel: str | None
+    reason: str
+    fix: str
+    workspace: str | None
     since: datetime
-
-    @property
-    def fix(self) -> str:
-        return _FIXES[self.kind].format(task=self.task_id, channel=self.channel)
 
 
 _WITHIN = "coalesce(workspace = %s, true)"
-_NEEDY = frozenset({State.ESCALATED, State.REVIEW, State.MERGING})
 _SWITCHES = {settings.DIRECTORY.key: "directory", settings.S3.key: "s3"}
 
 
@@ -77,9 +71,9 @@ class _Changes:
         self._gone: set[str] = set()
         self._swept: list[tuple[str, str | None]] = []
 
-    def put(self, item: str, entry: Entry, kind: InboxKind, reason: str, **about: object) -> None:
-        new = {"id": item, "kind": kind, "position": entry.position, "since": entry.at, **about}
-        self._standing[item] = self._standing.get(item, new) | {"reason": reason}
+    def put(self, item: str, entry: Entry, need: _Need, **about: object) -> None:
+        new = {"id": item, "position": entry.position, "since": entry.at, **about}
+        self._standing[item] = self._standing.get(item, new) | need._asdict()
 
     def clear(self, item: str) -> None:
         self._gone.add(item)
@@ -96,34 +90,50 @@ class _Changes:
             await db.execute("DELETE FROM inbox WHERE id = ANY(%s)", [list(self._gone)])
         for swept in self._swept:
             await db.execute(f"DELETE FROM inbox WHERE starts_with(id, %s) AND {_WITHIN}", swept)
-        conflict = "ON CONFLICT (id) DO UPDATE SET reason = excluded.reason"
+        conflict = "ON CONFLICT (id) DO UPDATE SET reason = excluded.reason, fix = excluded.fix"
         await insert(db, "inbox", list(self._standing.values()), conflict)
 
 
-def _need_of(task: Task | None) -> tuple[InboxKind, str] | None:
-    match task:
-        case Task(deleted=False, state=State.REVIEW):
-            return InboxKind.REVIEW, "It waits for your review."
-        case Task(deleted=False, state=State.ESCALATED, hold=Hold(reason)):
-            return InboxKind.ESCALATED, reason
-        case Task(deleted=False, state=State.MERGING, hold=Hold(reason)):
-            return InboxKind.MERGE_HELD, reason
+def _may_need(task: Task) -> bool:
+    """A quick look, as every event of every Task passes here."""
+    return task.hold is not None or task.question is not None or task.state is State.REVIEW
+
+
+def _need_of(task: Task) -> _Need | None:
+    match None if task.deleted else task.state:
+        case State.REVIEW if task.contest and task.site is None:
+            return _Need(
+                InboxKind.REVIEW, "Its entrants wait for your choice.", f"`harmonic task pick {task.id} ENTRANT`."
+            )
+        case State.REVIEW:
+            fix = f"`harmonic task diff {task.id}`, then accept or reject it."
+            return _Need(InboxKind.REVIEW, "It waits for your review.", fix)
+        case State.WORKING if task.question and task.question.allowed is None:
+            reason = f"The agent asks to use a tool ({task.question.kind})."
+            return _Need(InboxKind.PERMISSION, reason, f"`harmonic task allow {task.id}`, or deny.")
+        case State.ESCALATED if task.hold and not task.parent:  # An entrant that fails has only lost.
+            fix = f"`harmonic task {'extend' if task.stopped_at else 'retry'} {task.id}`, or cancel it."
+            return _Need(InboxKind.ESCALATED, task.hold.reason, fix)
+        case State.MERGING if task.hold:
+            return _Need(InboxKind.MERGE_HELD, task.hold.reason, "After that, the merge goes on by itself.")
     return None
 
 
 def _note_task(changes: _Changes, entry: Entry, before: Task | None, after: Task) -> None:
-    earlier, need = _need_of(before), _need_of(after)
-    if earlier and (not need or need[0] != earlier[0]):
+    earlier, need = _need_of(before) if before else None, _need_of(after)
+    if earlier and (not need or need.kind != earlier.kind):
         changes.clear(f"task/{after.id}")
     if need and need != earlier:
-        changes.put(f"task/{after.id}", entry, *need, workspace=after.workspace, task_id=after.id)
+        changes.put(f"task/{after.id}", entry, need, workspace=after.workspace, task_id=after.id)
 
 
 def _note_export(changes: _Changes, entry: Entry) -> None:
     match event := entry.event:
         case ExportFailed():
-            item, kind = f"export/{event.destination or 'build'}/{event.task_id}", InboxKind.EXPORT_FAILED
-            changes.put(item, entry, kind, event.reason, workspace=event.workspace, task_id=event.task_id)
+            item = f"export/{event.destination or 'build'}/{event.task_id}"
+            fix = f"Mend that, then `harmonic exports again {event.task_id}`."
+            need = _Need(InboxKind.EXPORT_FAILED, event.reason, fix)
+            changes.put(item, entry, need, workspace=event.workspace, task_id=event.task_id)
         case ExportBuilt():
             changes.clear(f"export/build/{event.task_id}")
         case ExportDelivered():
@@ -137,14 +147,16 @@ async def _fold(db: Database, page: Page) -> None:
     changes = _Changes()
     delivered: dict[str, datetime | None] = {}
     for entry, before, after in page.changes:
-        if after.state in _NEEDY or (before and before.state in _NEEDY):
+        if _may_need(after) or (before and _may_need(before)):
             _note_task(changes, entry, before, after)
     for entry in page.entries:
         match event := entry.event:
             case TaskEvent():
                 pass
             case DeliveryFailed(channel):
-                changes.put(f"channel/{channel}", entry, InboxKind.CHANNEL_FAILING, event.reason, channel=channel)
+                fix = f"Mend that, then `harmonic channel test {channel}`; or remove the channel."
+                need = _Need(InboxKind.CHANNEL_FAILING, event.reason, fix)
+                changes.put(f"channel/{channel}", entry, need, channel=channel)
             case Delivered(channel) | ChannelRemoved(channel):
                 changes.clear(f"channel/{channel}")
                 delivered[channel] = entry.at if isinstance(event, Delivered) else None
@@ -163,17 +175,14 @@ async def items(db: Database, workspace: str | None, first: int, after: str | No
     """What has waited longest comes first."""
     found = await rows(
         db,
-        "SELECT position, id, kind, task_id, channel, reason, workspace, since FROM inbox"
+        "SELECT position, id, kind, task_id, channel, reason, fix, workspace, since FROM inbox"
         f" WHERE {_WITHIN} AND position > %s ORDER BY position LIMIT {page_size(first) + 1}",
         [workspace, cursor(after) or 0],
     )
     about = await tasks.by_id(db, {row[3] for row in found if row[3]})
     edges = (
-        (
-            position,
-            Item(id_, InboxKind(kind), about[task].title if task else channel, reason, within, task, channel, at),
-        )
-        for position, id_, kind, task, channel, reason, within, at in found
+        (position, Item(item, InboxKind(kind), about[task].title if task else channel, task, channel, *rest))
+        for position, item, kind, task, channel, *rest in found
     )
     return Slice.of(edges, first)
 

@@ -15,6 +15,7 @@ _TIMEOUT_SECONDS = 30
 _TONES = {
     "task.done": NotifyType.SUCCESS,
     "task.escalated": NotifyType.WARNING,
+    "permission.asked": NotifyType.WARNING,
     "budget.reached": NotifyType.WARNING,
     "export.failed": NotifyType.FAILURE,
 }

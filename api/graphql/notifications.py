@@ -105,7 +105,7 @@ class Query:
     ) -> Connection[InboxItem]:
         async with info.context.backend.views.read() as db:
             found = await inbox.items(db, await _known(info, workspace), first, after)
-        return connection(found, after, lambda item: InboxItem(**item._asdict(), fix=item.fix))
+        return connection(found, after, lambda item: InboxItem(**item._asdict()))
 
     @strawberry.field
     async def inbox_count(self, info: Info, workspace: str | None = None) -> int:

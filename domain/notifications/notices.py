@@ -31,6 +31,13 @@ OCCASIONS = (
     Occasion("run.started", "attempt.started", "Task {} started", "An Attempt began."),
     Occasion("task.escalated", "task.escalated", "Task {} needs you", "A Task needs a person.", default=True),
     Occasion("task.review", "task.review", "Task {} is ready for review", "A Task waits for review.", default=True),
+    Occasion(
+        "permission.asked",
+        "attempt.permission_asked",
+        "The agent of Task {} asks to use a tool",
+        "An agent waits for your permission.",
+        default=True,
+    ),
     Occasion("task.done", "task.done", "Task {} is done", "A Task was merged, or otherwise finished."),
     IDLE,
     Occasion("budget.reached", "task.budget_reached", "Task {} reached a budget", "A budget stopped a Task."),

@@ -29,7 +29,7 @@ def add(
     workspace: Annotated[str | None, Parameter(name=["--workspace", "-w"], help="Only this Workspace.")] = None,
     session: Session = Session(),
 ) -> None:
-    """Add a channel. Unless you name events, it gets escalations, reviews and failures."""
+    """Add a channel. Unless you name events, it gets escalations, reviews, permission requests and failures."""
     channel = {
         "name": name,
         "url": sys.stdin.read().removeprefix("\ufeff") if url == "-" else url,

@@ -19,7 +19,7 @@ def inbox(*, workspace: InWorkspace = None, session: Session = Session()) -> Non
 
 
 def _lines(item: Any) -> list[str]:
-    tone = "waiting" if item["kind"] in ("REVIEW", "MERGE_HELD") else "bad"
+    tone = "waiting" if item["kind"] in ("REVIEW", "PERMISSION", "MERGE_HELD") else "bad"
     kind = terminal.paint(item["kind"].lower().replace("_", " "), tone)
     subject = f"#{item['taskId']} {item['title']} ({item['workspace']})" if item["taskId"] else item["title"]
     return [

@@ -3,7 +3,6 @@
 from hashlib import sha256
 
 from domain.exports.export import ExportFailed
-
 from domain.log import Entry, Origin
 from domain.notifications import deliveries
 from domain.notifications.channels import CHANNELS, Channel, ChannelEvent, Channels
@@ -59,6 +58,8 @@ class Notifier:
         if not (told or may_be_last):
             return []
         task = await self._journal.load(TASK, getattr(event, "task_id", entry.key))
+        if task.parent and topic.startswith("task.") and topic != "task.budget_reached":
+            return []  # How an entrant fares is no news until its best-of-N Task is decided.
         reason = getattr(event, "reason", None)
         notices = [Notice(_OCCASIONS[topic], entry.at, task.workspace, task.id, task.title, reason)] if told else []
         if may_be_last:

@@ -1,11 +1,10 @@
-import json
 from hashlib import sha256
 
 import pytest
 from websockets.exceptions import ConnectionClosed
 
-from tests.support.callers import client, code_of, new_key, operate, socket, whole_log
-from tests.support.waiting import PATIENCE
+from tests.support.callers import client, code_of, new_key, whole_log
+from tests.support.sockets import socket
 
 
 def drafting(workspace):
@@ -50,8 +49,8 @@ def test_a_read_only_key_reads_and_can_write_by_no_transport(service, workspace)
     assert "FORBIDDEN" in reader.post("/graphql", json=disguised, headers={"Accept": "text/event-stream"}).text
     assert reader.get("/graphql", params={"query": mutation}).status_code == 400
     assert reader.post("/any/other/route").status_code == 403
-    with socket(service, secret) as opened:
-        assert "FORBIDDEN" in operate(opened, mutation)
+    with socket(service) as opened:
+        assert "FORBIDDEN" in str(opened.init(Authorization=f"Bearer {secret}").ask(mutation))
     assert service.ask(f'{{ tasks(workspace: "{workspace.name}") {{ nodes {{ id }} }} }}') == {"nodes": []}
 
 
@@ -76,10 +75,11 @@ def test_revoking_a_key_ends_its_streams_and_nobody_elses(service):
     with (
         caller.stream("GET", "/events") as events,
         caller.stream("POST", "/graphql", json={"query": subscription}, headers=sse) as subscribed,
-        socket(service, key["secret"]) as opened,
-        socket(service, service.token) as operators,
+        socket(service) as opened,
+        socket(service) as operators,
     ):
-        opened.send(json.dumps({"type": "subscribe", "id": "1", "payload": {"query": subscription}}))
+        operators.init(Authorization=f"Bearer {service.token}")
+        opened.init(Authorization=f"Bearer {key['secret']}").send("subscribe", id="1", payload={"query": subscription})
         revoke(service, key)
         service.ask('mutation { addKey(name: "afterwards") { name } }')
 
@@ -87,7 +87,7 @@ def test_revoking_a_key_ends_its_streams_and_nobody_elses(service):
         assert b"key.added" not in subscribed.read()
         with pytest.raises(ConnectionClosed) as closed:
             while True:
-                assert "key.added" not in opened.recv(PATIENCE)
+                assert "key.added" not in str(opened.receive())
         assert closed.value.rcvd.code == 4403
-        assert '"position"' in operate(operators, "{ position }")
+        assert operators.ask("{ position }")["payload"]["data"]["position"]
     assert "api/guard.py" not in service.log.read_text()

@@ -9,9 +9,10 @@ from mcp.client.streamable_http import streamable_http_client
 from websockets.exceptions import ConnectionClosed
 
 from domain.access.drafts import MAX_DRAFTS
-from tests.support.callers import client, code_of, new_key, socket, whole_log
+from tests.support.callers import client, code_of, new_key, whole_log
 from tests.support.repo import Repo
 from tests.support.service import Task
+from tests.support.sockets import socket
 from tests.support.waiting import eventually
 
 
@@ -120,8 +121,8 @@ def test_an_agents_key_touches_no_other_task_and_no_setting_and_dies_with_the_at
         assert code_of(tools.http.post("/graphql", json={"query": query})) == "FORBIDDEN"
     for path in ("/", "/events", "/session", f"/tasks/{task.id}/diff", f"/tasks/{neighbour.id}/files/prompt.md"):
         assert tools.http.get(path).status_code == 403
-    with pytest.raises(ConnectionClosed), socket(service, tools.key):
-        pass
+    with pytest.raises(ConnectionClosed), socket(service) as opened:
+        opened.init(Authorization=f"Bearer {tools.key}")
     assert neighbour["state"] == stranger["state"] == "DRAFT"
     assert f'"actor":"agent:{task.id}"' not in whole_log(service)
 

@@ -222,3 +222,30 @@ def test_a_failed_export_is_told_and_stays_in_the_inbox_until_it_arrives_or_is_g
     eventually(lambda: inbox(service, workspace) == [("EXPORT_FAILED", tasks[1].id)])
     workspace.set("export.directory.enabled", False)
     assert inbox(service, workspace) == []
+
+
+def test_an_agent_that_waits_for_permission_is_told_of_until_it_is_answered(
+    service, workspace, channel, receiver, gate
+):
+    channel(receiver.url)
+    workspace.set("permissions.unattended", {"execute": "ask"})
+    task = workspace.task(f"""
+        options = [{{'optionId': 'yes', 'kind': 'allow_once'}}]
+        ask('session/request_permission', toolCall={{'toolCallId': '1', 'kind': 'execute'}}, options=options)
+        {gate}
+        commit('a.txt', 'a')
+    """)
+
+    assert [post.json["type"] for post in receiver.got()] == ["permission.asked"]
+    assert inbox(service, workspace) == [("PERMISSION", task.id)]
+    task.send("answerPermission", "allow: true")
+    assert inbox(service, workspace) == []
+
+
+def test_when_every_entrant_fails_only_their_best_of_n_task_needs_the_operator(service, workspace, channel, receiver):
+    channel(receiver.url)
+    task = workspace.task(bestOf=[{"harness": "scripted", "model": model} for model in ("one", "two")])
+    task.ends("ESCALATED")
+
+    assert [post.json["data"]["taskId"] for post in receiver.got()] == [task.id]
+    assert inbox(service, workspace) == [("ESCALATED", task.id)]

@@ -1,11 +1,9 @@
 """Calling a service as someone other than the holder of the operator's token."""
 
 import json
-from contextlib import contextmanager
 from secrets import token_hex
 
 import httpx
-from websockets.sync.client import connect
 
 from tests.support.waiting import PATIENCE
 
@@ -33,17 +31,3 @@ def whole_log(service):
             if line.startswith("data:") and json.loads(line[5:])["position"] >= head:
                 return "\n".join(lines)
     raise AssertionError("The stream ended early.")
-
-
-@contextmanager
-def socket(service, token):
-    url = service.url.replace("http", "ws") + "/graphql"
-    with connect(url, subprotocols=["graphql-transport-ws"], proxy=None) as opened:
-        opened.send(json.dumps({"type": "connection_init", "payload": {"Authorization": f"Bearer {token}"}}))
-        assert json.loads(opened.recv(PATIENCE))["type"] == "connection_ack"
-        yield opened
-
-
-def operate(opened, query):
-    opened.send(json.dumps({"type": "subscribe", "id": token_hex(4), "payload": {"query": query}}))
-    return opened.recv(PATIENCE)
