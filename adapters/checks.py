@@ -9,6 +9,7 @@ from typing import IO
 
 from adapters.archive import Folder
 from adapters.children import MARK, Child, inherited_environment, sweep
+from adapters.editable import redirected
 from domain.errors import NeedsOperatorError
 from domain.setup.checks import Command
 from domain.tasks.state import CheckResult
@@ -24,6 +25,7 @@ async def run_command(command: Command, root: Path, env: Mapping[str, str], fold
 
 async def _run(command: Command, root: Path, env: dict[str, str], output: IO[bytes]) -> tuple[bool, str]:
     program = command.command[0]
+    env |= await asyncio.to_thread(redirected, env, program, root)
     try:
         child = await Child.start(command.command, root / command.directory, env, output=output)
     except (FileNotFoundError, NotADirectoryError, PermissionError) as error:

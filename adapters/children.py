@@ -4,9 +4,10 @@ import asyncio
 import os
 import shutil
 import signal
+import sys
 from asyncio.subprocess import DEVNULL, PIPE, SubprocessStreamProtocol
-from collections.abc import Mapping, Sequence
-from contextlib import suppress
+from collections.abc import AsyncIterator, Mapping, Sequence
+from contextlib import asynccontextmanager, suppress
 from fnmatch import fnmatchcase
 from pathlib import Path
 from typing import IO, Any
@@ -112,6 +113,24 @@ class Child(SubprocessStreamProtocol):
             os.killpg(self.transport.get_pid(), number)
 
 
+@asynccontextmanager
+async def swept(mark: str) -> AsyncIterator[None]:
+    """No process with this mark comes from before the block or outlives it, even if we are killed.
+
+    A shell waits for its input to close, which only our death does, and then runs this module. It bears the mark
+    itself, so that our successor ends it before starting anything that it could take for ours.
+    """
+    await sweep(mark)
+    watch = ("/bin/sh", "-c", 'read -r _; exec "$@"', "harmonic-sweeper", sys.executable, "-P", "-m", __name__)
+    sweeper = await Child.start(watch, Path("/"), inherited_environment() | {MARK: mark}, stdin=True, output=DEVNULL)
+    try:
+        yield
+    finally:
+        await sweeper.stop()
+        sweeper.transport.close()
+        await sweep(mark)
+
+
 async def sweep(mark: str) -> None:
     """End every process whose mark starts with this one."""
     await asyncio.to_thread(_sweep, mark)
@@ -133,3 +152,7 @@ def _marked(pid: int, mark: str) -> psutil.Process | None:
         if pid != os.getpid() and process.environ().get(MARK, "").startswith(mark):
             return process
     return None
+
+
+if __name__ == "__main__":
+    _sweep(os.environ[MARK])

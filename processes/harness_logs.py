@@ -27,7 +27,8 @@ class HarnessLog:
 
 async def harness_logs(task: Task, setup: Setup, archive: Archive) -> list[HarnessLog]:
     harnesses = [harness for harness in Scope(setup).harnesses.values() if harness.logs]
-    return await asyncio.to_thread(_find, archive.of(task.workspace, task.id), harnesses, None)
+    current_session = task.session.id if task.session else None
+    return await asyncio.to_thread(_find, archive.of(task.workspace, task.id), harnesses, current_session)
 
 
 def _find(folder: Folder, harnesses: list[Harness], current_session: str | None) -> list[HarnessLog]:

@@ -18,11 +18,11 @@ from adapters.acp.session import Session
 from adapters.acp.transcript import note
 from adapters.archive import Folder
 from adapters.children import MARK, Child, agent_environment, sweep
+from adapters.editable import redirected
 from domain.archive import HARNESS_LOG
 from domain.errors import NeedsOperatorError, WorkFailedError
 from domain.setup.harness import Harness
 from domain.text import one_line
-from domain.usage import Tokens
 
 __all__ = ["Agent", "Permit", "QuotaError", "Reply"]
 
@@ -64,6 +64,7 @@ class Agent:
     ) -> "Agent":
         """The agent owns `transcript` from here on. Close the agent whatever happens next."""
         env = agent_environment(harness) | dict(env)
+        env |= await asyncio.to_thread(redirected, env, "", cwd)
         try:
             child = await Child.start(harness.command, cwd, env, stdin=True)
         except OSError as error:
@@ -109,7 +110,9 @@ class Agent:
                 self.session_id, self._steerable = session.id, session.steerable
                 if model:
                     await session.choose_model(model)
-                await session.choose(self._harness.unattended if unattended else self._harness.attended)
+                # As root, Claude refuses to work without asking. Then it asks, and `permit` answers.
+                if not (unattended and await session.choose(self._harness.unattended)):
+                    await session.choose(self._harness.attended)
         except TimeoutError:
             raise NeedsOperatorError(
                 f"The agent opened no Session in {START_SECONDS} s. Check that its command speaks ACP."
@@ -161,13 +164,8 @@ class Agent:
             self._connection.notify("session/cancel", {"sessionId": self.session_id})
         self._connection.answer_all(_CANCELLED)
 
-    def take_usage(self) -> Tokens | None:
-        """The tokens used since the last call, or None if the agent reported none."""
-        taken = self.take_usage_by_model()
-        return sum(taken.values(), Tokens()) if taken else None
-
     def take_usage_by_model(self) -> ByModel:
-        """The same, apart for each Model, as an agent may hand some work to a cheaper one."""
+        """The tokens reported since the last call, for each Model, as an agent may hand work to a cheaper one."""
         taken = self._meter.take()
         if None in taken:
             taken[self.model] = taken.pop(None) + taken.get(self.model, Tokens())

@@ -80,14 +80,17 @@ class Session:
             fix = f"Choose one of {listing(known, 8)}." if known else "Choose another."
             raise NeedsOperatorError(f"The agent refused the Model {model!r} ({one_line(str(error))}). {fix}") from None
 
-    async def choose(self, options: Mapping[str, str]) -> None:
-        """A refusal is no failure: as root, Claude has no `bypassPermissions`, and asks for each permission."""
+    async def choose(self, options: Mapping[str, str]) -> bool:
+        """Whether the agent took them all."""
+        taken = True
         for name, value in options.items():
             try:
                 if not await self._set_option(name, value) and name == "mode":
                     await self.connection.request("session/set_mode", {"sessionId": self.id, "modeId": value})
             except RpcError as error:
                 self.connection.record(note("stderr", f"The agent refused {name} = {value}: {error}\n"))
+                taken = False
+        return taken
 
     def _option(self, name: str) -> dict[str, Any] | None:
         options = self.offer.get("configOptions") or ()

@@ -15,6 +15,8 @@ MODELS = {
     "gemini": "gemini-2.5-pro",
     "copilot": "scripted-1",
 }
+CHOICES = {"claude": "sonnet", "opencode": "s/scripted-1", "gemini": "gemini-2.5-pro"}
+"""What a Task names to get that model. The others have it from their configuration."""
 SEALED = [
     *("unshare", "--map-root-user", "--net", "sh", "-c"),
     'ip link set lo up && exec unshare --map-user=1000 --map-group=1000 "$@"',

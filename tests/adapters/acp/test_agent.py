@@ -72,7 +72,7 @@ async def test_a_whole_turn_with_tools_a_permission_and_a_steer(launch, operator
         operator.answers.put_nowait(True)
         reply = await turn
         assert (reply.stop_reason, agent.session_id, agent.model) == ("end_turn", "fresh", "large")
-        assert agent.take_usage() is None
+        assert agent.take_usage_by_model() == {}
     assert json.loads(reply.last_words) == {
         "opened": "new",
         "model": "large",
@@ -123,10 +123,10 @@ async def test_a_refused_model_stops_the_work_and_names_those_on_offer(launch):
 async def test_an_agent_is_told_to_use_its_key_and_may_refuse_a_mode(launch, tmp_path, monkeypatch):
     monkeypatch.setenv("MY_KEY", "dummy")
     signing = {"pass_env": ("MY_KEY",), "sign_in_env": ("MY_KEY",), "sign_in_method": "api-key"}
-    async with launch("locked", unattended={"mode": "forbidden"}, **signing) as agent:
+    async with launch("locked", unattended={"mode": "forbidden"}, attended={"mode": "careful"}, **signing) as agent:
         await agent.open_session(None)
         told = await known(agent)
-    assert (told["signedIn"], told["mode"]) == ("api-key", "ask")
+    assert (told["signedIn"], told["mode"]) == ("api-key", "careful")
     assert "refused mode = forbidden" in "".join(said(tmp_path, "stderr"))
 
 
