@@ -9,6 +9,7 @@ import pytest
 from tests.support.exports import (
     TOKEN,
     again,
+    archive_of,
     download,
     export_to,
     exports_of,
@@ -22,11 +23,6 @@ from tests.support.service import Refusal
 from tests.support.waiting import eventually
 
 DOCUMENTS = {"README.md", "ticket.json", "timeline.json", "operator-inputs.json", "agent-messages.json"}
-
-
-def archive_of(task):
-    (folder,) = (task.service.data_dir / "archive").glob(f"*/task-{task.id}")
-    return folder
 
 
 def test_a_done_task_is_exported_with_its_whole_record(service, workspace, repo, tmp_path):
@@ -57,6 +53,7 @@ def test_a_done_task_is_exported_with_its_whole_record(service, workspace, repo,
         "mergeCommit": done["mergeCommit"],
         "attempts": [{"number": 1, "startCommit": start, "endCommit": end}],
     }
+    service.cli("audit", "verify", file)
     assert manifest(files)["counts"]["files"] == len(files)
     assert "Done" in [row["text"] for row in json.loads(files["timeline.json"])]
     assert json.loads(files["agent-messages.json"]) == []

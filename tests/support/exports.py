@@ -5,6 +5,8 @@ import json
 import tarfile
 from pathlib import Path
 
+import psycopg
+
 from tests.support.waiting import eventually
 
 STEP = "{ destination status at location error retry retryAt }"
@@ -68,3 +70,22 @@ def events(service, topic, **fields):
         if not (after := page["pageInfo"]["endCursor"]):
             return found
         found += [e for e in page["nodes"] if e["type"] == topic and fields.items() <= e["data"].items()]
+
+
+def sql(service, statement, *values):
+    """Tests move time by moving what the database says of it."""
+    _, _, _, port, sockets, *_ = (service.data_dir / "postgres/postmaster.pid").read_text().splitlines()
+    password = (service.data_dir / "postgres.password").read_text().strip()
+    with psycopg.connect(host=sockets, port=port, user="harmonic", password=password, dbname="postgres") as db:
+        db.execute("SET search_path = harmonic, harmonic_views")
+        cursor = db.execute(statement, values)
+        return cursor.fetchall() if cursor.description else None
+
+
+def hurry(service, export):
+    query = "UPDATE procrastinate_jobs SET scheduled_at = now() WHERE task_name = 'export' AND args->>'number' = %s"
+    sql(service, query, str(export["id"]))
+
+
+def archive_of(task):
+    return task.service.data_dir / "archive" / task.get("workspace")["workspace"] / f"task-{task.id}"

@@ -1,0 +1,66 @@
+import stat
+
+import pytest
+
+from tests.support.exports import download, events, set_secret, sql
+from tests.support.service import Refusal
+
+VALUE = "correct-horse-battery"
+
+
+def test_a_secret_is_write_only_and_stays_out_of_the_log(service, workspace):
+    service.cli("secret", "set", "JIRA_TOKEN", "-w", workspace.name, stdin=f"\ufeff{VALUE}\r\n")
+
+    listed = service.json("secret", "list", "-w", workspace.name)
+    assert ("JIRA_TOKEN", workspace.name) in [(secret["name"], secret["workspace"]) for secret in listed]
+    assert "JIRA_TOKEN" not in service.cli("secret", "list")
+    ((ciphertext,),) = sql(service, "SELECT ciphertext FROM secrets WHERE workspace = %s", workspace.name)
+    assert VALUE.encode() not in ciphertext
+    assert stat.S_IMODE((service.data_dir / "secret.key").stat().st_mode) == 0o600
+    task = workspace.task(prompt=f"Sign in with <{VALUE}>", draft=True)
+    task.send("cancelTask")
+    assert b"Sign in with <[REDACTED:stored-secret]>" in download(task)["README.md"]
+
+    service.cli("secret", "clear", "JIRA_TOKEN", "-w", workspace.name)
+
+    assert sql(service, "SELECT name FROM secrets WHERE workspace = %s", workspace.name) == []
+    for topic in ("secret.set", "secret.cleared"):
+        (event,) = events(service, topic, workspace=workspace.name)
+        assert event["data"] == {"name": "JIRA_TOKEN", "workspace": workspace.name}
+    assert "There is no Secret" in service.cli("secret", "clear", "JIRA_TOKEN", "-w", workspace.name, code=1)
+
+
+@pytest.mark.parametrize(
+    ("name", "value", "workspace", "said"),
+    [
+        ("A B", VALUE, None, "cannot be a Secret's name"),
+        ("NAME", " \n", None, "not 0"),
+        ("NAME", "x" * 10_001, None, "not 10,001"),
+        ("NAME", "a\0bcd", None, "must be text"),
+        ("NAME", VALUE, "nowhere", "no Workspace 'nowhere'"),
+    ],
+    ids=["name", "empty", "long", "nul", "workspace"],
+)
+def test_a_secret_that_cannot_be_kept_is_refused(service, name, value, workspace, said):
+    with pytest.raises(Refusal, match=said):
+        set_secret(service, name, value, workspace)
+
+
+def test_a_lost_key_is_explained_and_never_silently_replaced(own_service, repo):
+    service, key = own_service, own_service.data_dir / "secret.key"
+    task = service.workspace(repo).task(draft=True)
+    task.send("cancelTask")
+    set_secret(service, "FIRST", VALUE)
+    key.unlink()
+
+    with pytest.raises(Refusal, match="secret.key is missing. Restore"):
+        set_secret(service, "SECOND", VALUE)
+    assert "secret.key is missing" in service.http.get(f"/tasks/{task.id}/export").text and not key.exists()
+    key.write_text("A" * 43 + "=")
+    with pytest.raises(Refusal, match="is not the key"):
+        set_secret(service, "SECOND", VALUE)
+
+    key.unlink()
+    service.cli("secret", "clear", "FIRST")
+    assert set_secret(service, "SECOND", VALUE) == [{"name": "SECOND", "workspace": None}]
+    assert download(task)
