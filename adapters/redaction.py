@@ -15,6 +15,7 @@ REACH = 1 << 16
 """A match of up to this many bytes is found whole, wherever a stream's chunks end."""
 
 _CONTEXT = 4
+_TELLING, _SHORTENED = 6, 400
 _JSON_ESCAPES = {'"': '"', "\\": "\\\\", "/": "/", "\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
 _OWNERS = [name for name, regex in BASELINE.items() for _ in range(re2.compile(regex).groups)]
 
@@ -116,15 +117,16 @@ def without(chunks: Iterable[bytes], cuts: Iterable[Cut]) -> Iterator[bytes]:
     pending, offset = iter(cuts), 0
     cut = next(pending, None)
     for chunk in chunks:
-        kept, parts = 0, []
+        kept, view = 0, memoryview(chunk)
+        parts: list[bytes | memoryview] = []
         while cut and cut.start < offset + len(chunk):
             if cut.start >= offset:
-                parts += [chunk[kept : cut.start - offset], cut.marker]
+                parts += [view[kept : cut.start - offset], cut.marker]
             kept = cut.end - offset
             if kept > len(chunk):
                 break
             cut = next(pending, None)
-        yield b"".join([*parts, chunk[kept:]])
+        yield b"".join([*parts, view[kept:]]) if parts or kept else chunk
         offset += len(chunk)
 
 
@@ -135,11 +137,18 @@ def _compile(regex: str, longest: bool = False) -> Any:
 
 
 def _spellings(value: str) -> str:
-    """An expression for a value as it stands, in a URL, or in a JSON string at any depth."""
-    return "".join(c if c.isascii() and c.isalnum() else _spelling(c) for c in value)
+    """An expression for a value as it stands, in a URL, or in a JSON string at any depth.
+
+    It also matches the start of the value before an ellipsis, which is what a title that was cut short holds.
+    """
+    spelt = [_spelling(character) for character in value]
+    head, rest = spelt[:_TELLING], spelt[_TELLING:_SHORTENED]
+    return f"{''.join(spelt)}|{''.join(head)}{''.join(f'(?:{one}' for one in rest)}{')?' * len(rest)}…"
 
 
 def _spelling(character: str) -> str:
+    if character.isascii() and character.isalnum():
+        return character
     units = character.encode("utf-16-be").hex(" ", 2).split()
     forms = [
         rf"\x{{{ord(character):x}}}",

@@ -56,7 +56,7 @@ def secrets_in(redactor: Redactor, name: str, chunks: Iterable[bytes]) -> list[C
 def write(
     out: IO[bytes], record: contents.Record, archive: Path, redactor: Redactor, signer: Signer, stop: threading.Event
 ) -> Bundle:
-    """One thread searches the files ahead, this one cuts and digests them, and a third compresses."""
+    """Two threads search the files ahead, this one cuts and digests them, and a fourth compresses."""
     members = [_Member.of(name, data) for name, data in contents.documents(record).items()]
     for name in record.files:
         size = (archive / name).stat().st_size
@@ -65,10 +65,10 @@ def write(
     def search(member: _Member) -> list[Cut]:
         return secrets_in(redactor, member.name, member.read())
 
-    with ThreadPoolExecutor(1) as searcher, ThreadPoolExecutor(1) as compressor:
+    with ThreadPoolExecutor(2) as searchers, ThreadPoolExecutor(1) as compressor:
         tar = _Tar(_Gzip(out, compressor), int(record.at.timestamp()))
         try:
-            for member, cuts in zip(members, searcher.map(search, members), strict=True):
+            for member, cuts in zip(members, searchers.map(search, members), strict=True):
                 tar.add(redactor.text(member.name), member, cuts)
         except BaseException:
             stop.set()

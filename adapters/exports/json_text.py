@@ -6,16 +6,18 @@ string. No string spans lines, so this works a line at a time, on JSON lines and
 
 import json
 import re
-from bisect import bisect_right
 from collections.abc import Iterable, Iterator
 
-from adapters.redaction import Cut, Redactor
+import msgspec
+
+from adapters.redaction import Cut, Redactor, merged
 
 _STRING = rb'"(?:[^"\\]++|\\["\\/bfnrt]|\\u[0-9a-fA-F]{4})*+"'
 _TOKEN = re.compile(rb"(?P<string>%b)(?P<colon>\s*:\s*)?|-?\d[\d.eE+-]*" % _STRING)
 _ONLY_TOKENS = re.compile(rb"(?:%b|[\s\d{}\[\]:,.eE+-]++|true|false|null)*+" % _STRING)
 _ESCAPE = re.compile(rb"\\u[dD][89abAB]..\\u[dD][c-fC-F]..|\\u....|\\.")
 _LONGEST_KEY = 200
+_decode = msgspec.json.Decoder(str).decode
 
 
 class JsonString:
@@ -23,20 +25,24 @@ class JsonString:
 
     def __init__(self, token: re.Match[bytes]) -> None:
         self._start, self._raw = token.start() + 1, token["string"][1:-1]
-        self.text = _ESCAPE.sub(_unescape, self._raw)
+        try:
+            self.text = _decode(token["string"]).encode()
+        except (msgspec.DecodeError, UnicodeDecodeError):  # Broken UTF-8, or half a surrogate pair.
+            self.text = _ESCAPE.sub(lambda escape: _unescape(escape[0]), self._raw)
 
     def locate(self, cuts: Iterable[Cut], offset: int) -> Iterator[Cut]:
         """`offset` is the line's own, in its file."""
-        said, written = [0], [0]
-        for escape in _ESCAPE.finditer(self._raw):
-            said.append(said[-1] + escape.start() - written[-1] + len(_unescape(escape)))
-            written.append(escape.end())
+        escapes, shift = _ESCAPE.finditer(self._raw), 0
+        escape = next(escapes, None)
 
         def place(index: int) -> int:
-            last = bisect_right(said, index) - 1
-            return offset + self._start + written[last] + index - said[last]
+            nonlocal escape, shift
+            while escape and escape.start() < index + shift:
+                shift += 1 if len(escape[0]) == 2 else len(escape[0]) - len(_unescape(escape[0]))
+                escape = next(escapes, None)
+            return offset + self._start + index + shift
 
-        return (Cut(place(cut.start), place(cut.end), cut.id) for cut in cuts)
+        return (Cut(place(cut.start), place(cut.end), cut.id) for cut in merged(cuts))
 
 
 def strings(line: bytes) -> Iterator[JsonString]:
@@ -59,12 +65,14 @@ def whole_lines(chunks: Iterable[bytes]) -> Iterator[tuple[int, bytes]]:
 
 def cuts_in(redactor: Redactor, block: bytes, offset: int) -> Iterator[Cut]:
     """Few lines hold a secret. The block is searched as a whole, and only those are taken apart."""
-    suspects = {block.rfind(b"\n", 0, place) + 1 for place in redactor.in_escaped(block)}
+    suspects = list(redactor.in_escaped(block))
     if redactor.has_added:
-        suspects.update(_lines_with_added(redactor, block, 0))
-    for start in suspects:
-        end = block.find(b"\n", start)
-        yield from _in_line(redactor, block[start : end if end >= 0 else None], offset + start)
+        suspects += _lines_with_added(redactor, block, 0)
+    end = 0
+    for place in sorted(suspects):
+        if place >= end:
+            start, end = block.rfind(b"\n", 0, place) + 1, block.find(b"\n", place) + 1 or len(block)
+            yield from _in_line(redactor, block[start:end], offset + start)
 
 
 def _lines_with_added(redactor: Redactor, block: bytes, offset: int) -> Iterator[int]:
@@ -115,5 +123,5 @@ def within(cuts: Iterable[Cut], start: int, length: int) -> Iterator[Cut]:
             yield Cut(first, last, cut.id)
 
 
-def _unescape(escape: re.Match[bytes]) -> bytes:
-    return str(json.loads(b'"%b"' % escape[0])).encode(errors="replace")
+def _unescape(escape: bytes) -> bytes:
+    return str(json.loads(b'"%b"' % escape)).encode(errors="replace")

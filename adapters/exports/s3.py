@@ -60,7 +60,7 @@ class Bucket:
                 secure=url.scheme == "https",
                 region=scope[settings.S3_REGION],
                 credentials=_provider(key_id, secret_key),
-                http_client=_http(connect=5, read=60),
+                http_client=_http(connect=5, read=30),
             )
         if scope[settings.S3_PATH_STYLE] or _has_no_subdomains(url.hostname or ""):
             self._client.disable_virtual_style_endpoint()  # type: ignore[no-untyped-call]

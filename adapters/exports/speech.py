@@ -16,8 +16,9 @@ from msgspec import Struct, field
 from adapters.exports.json_text import strings, within
 from adapters.redaction import REACH, Cut, Redactor
 
-_VOICES = 64
-"""How many are remembered. Each tool call is one, and those that spoke longest ago are forgotten."""
+_TOOL = "tool "
+_TOOL_SILENCE = 4 << 20
+"""A tool's output is forgotten once this much of the transcript has gone by without more of it."""
 
 
 class _Content(Struct, frozen=True, gc=False):
@@ -73,15 +74,17 @@ class Speech:
     def cuts_in(self, block: bytes, offset: int) -> Iterator[Cut]:
         """Give it each block of whole lines in turn. A cut may lie in an earlier one."""
         for voice, pieces in _voices(block, offset).items():
-            heard = self._recent.pop(voice, [])
+            heard = self._recent.setdefault(voice, [])
             heard.append(_Stretch(pieces, "".join([piece[2] for piece in pieces]).encode()))
             if len(heard) > 1 or len(pieces) > 1:
                 yield from self._across(heard)
             while sum(len(stretch.text) for stretch in heard[1:]) >= REACH:
                 del heard[0]
-            self._recent[voice] = heard
-            if len(self._recent) > _VOICES:
-                del self._recent[next(iter(self._recent))]
+        self._recent = {
+            voice: heard
+            for voice, heard in self._recent.items()
+            if not voice.startswith(_TOOL) or offset - heard[-1].pieces[-1][0] < _TOOL_SILENCE
+        }
 
     def _across(self, heard: list[_Stretch]) -> Iterator[Cut]:
         before = b"".join(stretch.text for stretch in heard[:-1])
@@ -109,10 +112,11 @@ def _voices(block: bytes, offset: int) -> dict[str, list[_Piece]]:
         except (msgspec.MsgspecError, UnicodeDecodeError):
             message = _Line()  # An agent can send any shape. Such a line is still searched by itself.
         update = message.params.update
-        if type(content := update.content) is _Content:
+        if type(content := update.content) is _Content and content.text:
             voices[update.session_update].append((offset, line, content.text))
         elif update.tool_call_id:
-            voices[update.tool_call_id] += [(offset, line, text) for text in _tool_output(update)]
+            for text in filter(None, _tool_output(update)):
+                voices[_TOOL + update.tool_call_id].append((offset, line, text))
         elif message.harmonic.kind == "stderr":
             voices["stderr"].append((offset, line, message.harmonic.text))
         offset += len(line) + 1

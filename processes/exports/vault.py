@@ -1,7 +1,9 @@
 """Setting and clearing Secrets, and keeping their values out of what leaves Harmonic."""
 
 import asyncio
+from collections.abc import Sequence
 from dataclasses import replace
+from pathlib import Path
 
 from adapters.redaction import Redactor
 from adapters.secrets import Secrets
@@ -13,8 +15,10 @@ from processes.requests import Request
 
 
 class Vault:
-    def __init__(self, secrets: Secrets) -> None:
-        self.secrets = secrets
+    """`key_files` hold the service's own credentials. An agent can print those like any other file."""
+
+    def __init__(self, secrets: Secrets, key_files: Sequence[Path]) -> None:
+        self.secrets, self._key_files = secrets, key_files
 
     async def set(self, request: Request, name: str, value: str, workspace: str | None = None) -> None:
         Scope(await request.journal.setup(), workspace)
@@ -29,7 +33,11 @@ class Vault:
         return cleared
 
     async def redactor(self, scope: Scope) -> Redactor:
-        return await asyncio.to_thread(Redactor, added_patterns(scope), await self.secrets.values())
+        stored = await self.secrets.values()
+        return await asyncio.to_thread(lambda: Redactor(added_patterns(scope), [*stored, *self._own_keys()]))
+
+    def _own_keys(self) -> list[str]:
+        return [file.read_text(errors="replace").strip() for file in self._key_files if file.is_file()]
 
 
 async def _record(request: Request, event: SecretEvent) -> None:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from adapters.exports.bundle import secrets_in
 from adapters.redaction import REACH, Redactor, without
 from domain.exports.patterns import Pattern
+from domain.text import one_line
 
 BODY = "Zq8xK2mW9vB4nT7cR1yL6hD3fJ5gS0aE4uPo"
 STORED = 'pä55 "w\\o/rd"\n<😀>'
@@ -147,3 +148,17 @@ def test_a_line_that_is_not_json_is_redacted_as_text():
     assert redacted("transcript.jsonl", data) == (
         b'{}\nBearer [REDACTED:bearer-token]\n{"a": "\xff [REDACTED:github-token]", "cut": "[REDACTED:github-token]'
     )
+
+
+def test_the_first_half_of_a_secret_is_remembered_through_any_number_of_tool_calls():
+    tools = [update("tool_call", toolCallId=str(n), content=[{"content": {"text": "x" * 5000}}]) for n in range(1500)]
+    messages = [VOICES["message"](f"ghp_{BODY[:9]}"), *tools, VOICES["message"](BODY[9:])]
+    data = "".join(f"{json.dumps(message)}\n" for message in messages).encode()
+    first, *_, last = redacted("transcript.jsonl", data, range(0, len(data), 1 << 20)).splitlines()
+    assert (text_in(json.loads(first)), text_in(json.loads(last))) == ("[REDACTED:github-token]", "")
+
+
+def test_a_stored_value_that_a_title_cut_short_is_redacted_too():
+    redactor = Redactor(values=[BODY, "x/" * 5000])
+    assert redactor.text(one_line(f"Use {BODY} to sign in", 35)) == "Use [REDACTED:stored-secret]"
+    assert redactor.text(f"{BODY[:10]} and so on…") == f"{BODY[:10]} and so on…"

@@ -17,9 +17,9 @@ def test_a_secret_is_write_only_and_stays_out_of_the_log(service, workspace):
     ((ciphertext,),) = sql(service, "SELECT ciphertext FROM secrets WHERE workspace = %s", workspace.name)
     assert VALUE.encode() not in ciphertext
     assert stat.S_IMODE((service.data_dir / "secret.key").stat().st_mode) == 0o600
-    task = workspace.task(prompt=f"Sign in with <{VALUE}>", draft=True)
+    task = workspace.task(prompt=f"Sign in with <{VALUE}> or <{service.token}>", draft=True)
     task.send("cancelTask")
-    assert b"Sign in with <[REDACTED:stored-secret]>" in download(task)["README.md"]
+    assert b"Sign in with <[REDACTED:stored-secret]> or <[REDACTED:stored-secret]>" in download(task)["README.md"]
 
     service.cli("secret", "clear", "JIRA_TOKEN", "-w", workspace.name)
 
