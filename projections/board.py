@@ -21,6 +21,8 @@ CREATE TABLE board (
     by_hand bool NOT NULL,
     under_way bool NOT NULL,
     holds_checkout bool NOT NULL,
+    holds_slot bool NOT NULL,
+    wanted_harness text,
     merges_into text,           -- set while it is in the merge queue and nothing holds it back
     blocked bool NOT NULL,
     unblocks int NOT NULL
@@ -35,7 +37,7 @@ CREATE TABLE blockers (task int, blocker int, open bool NOT NULL, PRIMARY KEY (t
 CREATE INDEX ON blockers (blocker);
 """
 
-_FOLDED = "state, since, priority, isolation, by_hand, under_way, holds_checkout, merges_into".split(", ")  # noqa: SIM905
+_FOLDED = ["state", "since", "priority", "isolation", "by_hand", "under_way", "holds_checkout", "holds_slot", "wanted_harness", "merges_into"]
 _UPSERT = "ON CONFLICT (id) DO UPDATE SET " + ", ".join(f"{c} = excluded.{c}" for c in _FOLDED if c != "since")
 _UPSERT += ", since = GREATEST(board.since, excluded.since)"
 
@@ -50,6 +52,8 @@ def _row(task: Task) -> dict[str, Any]:
         "by_hand": task.by_hand,
         "under_way": task.under_way,
         "holds_checkout": task.holds_checkout,
+        "holds_slot": task.holds_slot,
+        "wanted_harness": task.wanted_harness,
         "merges_into": task.attempt.plan.base if task.state is State.MERGING and not task.hold else None,
     }
 
@@ -131,7 +135,7 @@ async def listed(
 async def load(db: Database) -> Load:
     found = await rows(
         db,
-        "SELECT true, workspace, count FROM board_counts WHERE state = 'working'"
+        "SELECT true, workspace, count(*) FROM board WHERE state = 'working' AND holds_slot GROUP BY workspace"
         " UNION ALL SELECT false, workspace, id FROM board WHERE holds_checkout",
     )
     return Load({w: n for is_count, w, n in found if is_count}, {w: n for is_count, w, n in found if not is_count})
@@ -146,7 +150,15 @@ async def open_blockers(db: Database, of: Collection[Task]) -> dict[int, State]:
 
 
 async def contenders(
-    db: Database, workspace: str, room: int, *, only_by_hand: bool, holder: int | None, isolation: Isolation
+    db: Database,
+    workspace: str,
+    room: int,
+    *,
+    only_by_hand: bool,
+    holder: int | None,
+    isolation: Isolation,
+    harness: str,
+    paused: Collection[str],
 ) -> list[Contender]:
     """The front of the queue for each pinned or inherited priority and isolation: enough to fill `room`."""
     found = await rows(
@@ -156,15 +168,24 @@ async def contenders(
         FROM unnest('{"",high,normal,low}'::text[]) p, unnest('{"",worktree,direct}'::text[]) i, LATERAL (
             SELECT * FROM board
             WHERE state = 'ready' AND NOT blocked AND workspace = %(workspace)s AND priority = p AND isolation = i
-                AND by_hand >= %(only_by_hand)s
+                AND by_hand >= %(only_by_hand)s AND coalesce(wanted_harness, %(harness)s) <> ALL(%(paused)s::text[])
                 AND (%(holder)s::int IS NULL OR coalesce(nullif(i, ''), %(isolation)s) <> 'direct')
             ORDER BY by_hand DESC, under_way DESC, unblocks DESC, id LIMIT %(room)s
         ) front
         UNION ALL
         SELECT id, by_hand, under_way, priority, isolation, unblocks FROM board
         WHERE id = %(holder)s::int AND state = 'ready' AND NOT blocked
+            AND coalesce(wanted_harness, %(harness)s) <> ALL(%(paused)s::text[])
         """,
-        {"workspace": workspace, "room": room, "only_by_hand": only_by_hand, "holder": holder, "isolation": isolation},
+        {
+            "workspace": workspace,
+            "room": room,
+            "only_by_hand": only_by_hand,
+            "holder": holder,
+            "isolation": isolation,
+            "harness": harness,
+            "paused": list(paused),
+        },
     )
     return [Contender(id_, workspace, hand, begun, p or None, i or None, n) for id_, hand, begun, p, i, n in found]
 

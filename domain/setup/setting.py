@@ -50,7 +50,7 @@ class Setting(Generic[T]):
         """A value as a person types it: JSON if that fits the setting, otherwise bare text."""
         try:
             value = msgspec.json.decode(typed)
-        except msgspec.DecodeError:
+        except (msgspec.DecodeError, UnicodeEncodeError):
             return self.read(typed)
         try:
             return self.read(value)

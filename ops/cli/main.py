@@ -1,5 +1,7 @@
 """The entry point. A command's module is loaded only when it is the one asked for."""
 
+import atexit
+import gc
 import os
 import sys
 from typing import NoReturn
@@ -90,6 +92,7 @@ def _fail(message: object, code: int) -> NoReturn:
 
 
 def main() -> None:
+    atexit.register(gc.freeze)  # Spares the last collection, a tenth of a quick command's time.
     try:
         sys.exit(build()(_hoisted(sys.argv[1:]), print_error=False, exit_on_error=False))
     except (CycloptsError, UsageError) as error:

@@ -2,10 +2,10 @@
 
 from domain.log import Entry
 from domain.setup.scope import Installed, Scope
-from domain.setup.settings import ISOLATION, WORKSPACE_CAP
+from domain.setup.settings import HARNESS, ISOLATION, WORKSPACE_CAP
 from domain.setup.state import SettingChanged, SettingReset, Setup, SuspensionLifted
+from domain.tasks import causes, scheduling, starting
 from domain.tasks import events as e
-from domain.tasks import scheduling, starting
 from domain.tasks.fold import TASK
 from domain.tasks.scheduling import Contender, Load
 from processes.journal import Journal, Unit, Work
@@ -55,22 +55,29 @@ class AutoRunner:
             load = await board.load(db)
             if scheduling.free_slots(setup, load) <= 0:
                 return None
-            contenders = [c for name in setup.workspaces for c in await _contenders(db, setup, load, name)]
+            contenders = [
+                c for name in setup.workspaces for c in await _contenders(db, setup, load, name, self._installed)
+            ]
         if not (picked := scheduling.pick(setup, load, contenders)):
             return None
 
+        # The views may have seen more than `entries`.
+        recent = entries + list(filter(self.wants, await self._journal.log.read(entries[-1].position, 1000)))
+
         async def start(work: Work) -> None:
             for task_id in picked:
+                work.because(causes.of_start(await work.load(TASK, task_id), recent))
                 await work.decide(TASK, task_id, starting.start, await work.setup(), self._installed, work.now)
 
         return start
 
 
-async def _contenders(db: Database, setup: Setup, load: Load, workspace: str) -> list[Contender]:
+async def _contenders(db: Database, setup: Setup, load: Load, workspace: str, installed: Installed) -> list[Contender]:
     scope = Scope(setup, workspace)
     room = min(scope[WORKSPACE_CAP] - load.working.get(workspace, 0), scheduling.free_slots(setup, load))
     if room <= 0:
         return []
+    paused = setup.suspended("harness")
     return await board.contenders(
         db,
         workspace,
@@ -78,4 +85,10 @@ async def _contenders(db: Database, setup: Setup, load: Load, workspace: str) ->
         only_by_hand=not scheduling.runs_unasked(scope),
         holder=load.holders.get(workspace),
         isolation=scope[ISOLATION],
+        harness=_default_harness(scope, installed) if paused else "",
+        paused=paused,
     )
+
+
+def _default_harness(scope: Scope, installed: Installed) -> str:
+    return scope[HARNESS] or next((name for name, harness in scope.harnesses.items() if installed(harness)), "")

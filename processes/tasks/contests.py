@@ -27,6 +27,7 @@ class Contests:
 
         async def unit(work: Work) -> None:
             for entry in ours:
+                work.because(entry.position)
                 await _follow(work, await work.load(TASK, entry.key), entry)
 
         return unit
