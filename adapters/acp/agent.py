@@ -23,6 +23,7 @@ from domain.archive import HARNESS_LOG
 from domain.errors import NeedsOperatorError, WorkFailedError
 from domain.setup.harness import Harness
 from domain.text import one_line
+from domain.usage import Tokens
 
 __all__ = ["Agent", "Permit", "QuotaError", "Reply"]
 
