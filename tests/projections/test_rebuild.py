@@ -25,7 +25,8 @@ command = st.one_of(
     create,
     st.tuples(st.just("edit"), which, st.text(max_size=8), priority, blockers),
     st.tuples(st.just("send"), which, st.sampled_from(["queue", "run", "cancel", "retry", "delete"])),
-    st.tuples(st.just("set"), st.just("autoRunner.enabled"), st.booleans()),
+    st.tuples(st.just("send"), which, st.sampled_from(["accept", "pause", "resume", "revert"])),
+    st.tuples(st.just("set"), st.sampled_from(["autoRunner.enabled", "review.required"]), st.booleans()),
     st.tuples(st.just("set"), st.sampled_from(["attempts.max", "limits.workspace"]), st.integers(1, 2)),
     st.tuples(st.just("set"), st.just("defaults.priority"), priority.map(str.lower)),
     st.tuples(st.sampled_from(["read", "rest"])),
@@ -38,6 +39,10 @@ EVERY_ENDING = [
     ("create", "merges", False, "LOW", [0, 1]),
     ("rest",),
     ("send", 2, "cancel"),
+    ("set", "review.required", True),
+    ("create", "merges", False, "HIGH", []),
+    ("rest",),
+    ("send", 5, "accept"),
 ]
 
 
@@ -99,7 +104,7 @@ def test_every_view_equals_its_rebuild_after_any_commands(own_service, tmp_path)
             try:
                 getattr(operator, name)(*arguments)
             except Refusal as refusal:
-                assert refusal.code in ("REFUSED", "NOT_FOUND", "INVALID"), refusal
+                assert refusal.code in ("REFUSED", "NOT_FOUND"), refusal
         live, rebuilt = operator.live_and_rebuilt()
         assert live == rebuilt
         assert live["timeline"]
