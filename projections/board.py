@@ -31,14 +31,14 @@ CREATE INDEX ON board (workspace, state, since);
 CREATE INDEX ON board (workspace, id);
 CREATE INDEX ON board (workspace, priority, isolation, by_hand DESC, under_way DESC, unblocks DESC, id)
     WHERE state = 'ready' AND NOT blocked;
-CREATE INDEX ON board (workspace) WHERE holds_checkout;
+CREATE INDEX ON board (workspace) WHERE holds_checkout OR holds_slot;
 CREATE TABLE board_counts (workspace text, state text, count int NOT NULL, PRIMARY KEY (workspace, state));
 CREATE TABLE blockers (task int, blocker int, open bool NOT NULL, PRIMARY KEY (task, blocker));
 CREATE INDEX ON blockers (blocker);
 """
 
-_FOLDED = ["state", "since", "priority", "isolation", "by_hand", "under_way", "holds_checkout", "holds_slot", "wanted_harness", "merges_into"]
-_UPSERT = "ON CONFLICT (id) DO UPDATE SET " + ", ".join(f"{c} = excluded.{c}" for c in _FOLDED if c != "since")
+_FOLDED = "state priority isolation by_hand under_way holds_checkout holds_slot wanted_harness merges_into"
+_UPSERT = "ON CONFLICT (id) DO UPDATE SET " + ", ".join(f"{c} = excluded.{c}" for c in _FOLDED.split())
 _UPSERT += ", since = GREATEST(board.since, excluded.since)"
 
 
@@ -133,12 +133,14 @@ async def listed(
 
 
 async def load(db: Database) -> Load:
-    found = await rows(
-        db,
-        "SELECT true, workspace, count(*) FROM board WHERE state = 'working' AND holds_slot GROUP BY workspace"
-        " UNION ALL SELECT false, workspace, id FROM board WHERE holds_checkout",
-    )
-    return Load({w: n for is_count, w, n in found if is_count}, {w: n for is_count, w, n in found if not is_count})
+    query = "SELECT workspace, id, holds_slot, holds_checkout FROM board WHERE holds_checkout OR holds_slot"
+    return load_of(await rows(db, query))
+
+
+def load_of(holding: Sequence[tuple[str, int, bool, bool]]) -> Load:
+    """From each Task's Workspace and id, and whether it holds a slot and the checkout."""
+    working = Counter(workspace for workspace, _, slot, _ in holding if slot)
+    return Load(working, {workspace: task_id for workspace, task_id, _, checkout in holding if checkout})
 
 
 async def open_blockers(db: Database, of: Collection[Task]) -> dict[int, State]:

@@ -4,7 +4,7 @@ A card is how a Task looked on the board over a stretch of the log, from `positi
 Nothing is replayed to draw an old board: its cards are the ones whose stretch holds that position.
 """
 
-from collections.abc import Collection, Sequence
+from collections.abc import Collection
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
@@ -31,6 +31,7 @@ CREATE TABLE cards (
     since bigint NOT NULL,      -- the position at which it came into this state
     task int NOT NULL,
     holds_checkout bool NOT NULL,
+    holds_slot bool NOT NULL,
     workspace text NOT NULL,
     state text NOT NULL,
     priority text NOT NULL,     -- '' when inherited, like harness
@@ -44,7 +45,7 @@ _INDEXES = f"""
 CREATE INDEX ON cards (workspace, state, since) WHERE until = {_OPEN};
 CREATE INDEX ON cards (state, since, until, position, workspace);
 CREATE INDEX ON cards (workspace, position);
-CREATE INDEX ON cards (until, position) WHERE holds_checkout;
+CREATE INDEX ON cards (until, position) WHERE holds_checkout OR holds_slot;
 """
 
 
@@ -54,6 +55,7 @@ class _Face(NamedTuple):
     state: State
     deleted: bool
     holds_checkout: bool
+    holds_slot: bool
     title: str
     priority: str
     harness: str
@@ -63,7 +65,7 @@ class _Face(NamedTuple):
         planned = task.attempts and task.state not in (State.DRAFT, State.READY)
         harness = task.attempt.plan.harness if planned else task.pins.get(HARNESS.key)
         priority = task.pins.get(PRIORITY.key, "")
-        return cls(task.state, task.deleted, task.holds_checkout, task.title, priority, harness or "")
+        return cls(task.state, task.deleted, task.holds_checkout, task.holds_slot, task.title, priority, harness or "")
 
 
 async def _fold(db: Database, page: Page) -> None:
@@ -95,6 +97,7 @@ async def _fold(db: Database, page: Page) -> None:
             "since": since.get(task.id, position),
             "task": task.id,
             "holds_checkout": face.holds_checkout,
+            "holds_slot": face.holds_slot,
             "workspace": task.workspace,
             "state": face.state,
             "priority": face.priority,
@@ -171,14 +174,10 @@ async def counts(db: Database, shown: Selection) -> dict[State, int]:
     if shown.as_of is None:
         return await board.counts(db, shown.workspace)
     workspaces = list(shown.setup.workspaces) if shown.workspace is None else [shown.workspace]
-    tallies = (await _tallies(db, workspaces, shown.as_of)).values()
-    return {state: sum(tally[place] for tally in tallies) for state, place in _PLACES.items()}
-
-
-async def _tallies(db: Database, workspaces: Sequence[str], position: int) -> dict[str, list[int]]:
-    query = """SELECT name, counts FROM unnest(%s::text[]) name, LATERAL (
+    query = """SELECT counts FROM unnest(%s::text[]) name, LATERAL (
         SELECT counts FROM cards WHERE workspace = name AND position <= %s ORDER BY position DESC LIMIT 1) last"""
-    return dict(await rows(db, query, [workspaces, position]))
+    tallies = await rows(db, query, [workspaces, shown.as_of])
+    return {state: sum(tally[place] for (tally,) in tallies) for state, place in _PLACES.items()}
 
 
 async def column(db: Database, shown: Selection, state: State, first: int, after: str | None) -> Slice[int]:
@@ -190,11 +189,10 @@ async def column(db: Database, shown: Selection, state: State, first: int, after
     return Slice.of(await rows(db, query, [*values, start if after is None else cursor(after)]), first)
 
 
-async def load_at(db: Database, setup: Setup, position: int) -> Load:
-    tallies = await _tallies(db, list(setup.workspaces), position)
-    query = "SELECT workspace, task FROM cards WHERE holds_checkout AND position <= %s AND until > %s"
-    working = {workspace: tally[_PLACES[State.WORKING]] for workspace, tally in tallies.items()}
-    return Load(working, dict(await rows(db, query, [position, position])))
+async def load_at(db: Database, position: int) -> Load:
+    query = """SELECT workspace, task, holds_slot, holds_checkout FROM cards
+        WHERE (holds_checkout OR holds_slot) AND position <= %s AND until > %s"""
+    return board.load_of(await rows(db, query, [position, position]))
 
 
 async def states_at(db: Database, ids: Collection[int], position: int) -> dict[int, tuple[State, int]]:

@@ -1,8 +1,9 @@
 """Keeping the read models in step with the log, and reading from them."""
 
 import asyncio
-from collections.abc import AsyncIterator, Sequence
-from contextlib import asynccontextmanager, suppress
+import gc
+from collections.abc import AsyncIterator, Iterator, Sequence
+from contextlib import asynccontextmanager, contextmanager, suppress
 from hashlib import sha256
 
 from psycopg_pool import AsyncConnectionPool
@@ -88,10 +89,11 @@ class Views:
                 await db.execute("INSERT INTO folded VALUES (%s, 0)", [self._version])
                 for projection in PROJECTIONS:
                     await db.execute(projection.schema.encode())
-                entries = await self._log.read(0, _PAGE)
-                while entries:
-                    position, folded = entries[-1].position, folded + len(entries)
-                    entries, _ = await asyncio.gather(self._log.read(position, _PAGE), _fold(db, entries))
+                with _collecting_rarely():
+                    entries = await self._log.read(0, _PAGE)
+                    while entries:
+                        position, folded = entries[-1].position, folded + len(entries)
+                        entries, _ = await asyncio.gather(self._log.read(position, _PAGE), _fold(db, entries))
                 await db.execute("".join(projection.indexes for projection in PROJECTIONS).encode())
             self._advance(position)
         return folded
@@ -111,8 +113,20 @@ class Views:
         self._advanced = asyncio.Event()
 
 
+@contextmanager
+def _collecting_rarely() -> Iterator[None]:
+    """A page is many objects and no cycles. Looking for cycles among them would take a third of a rebuild."""
+    usual = gc.get_threshold()
+    gc.set_threshold(100 * _PAGE)
+    try:
+        yield
+    finally:
+        gc.set_threshold(*usual)
+
+
 async def _fold(db: Database, entries: Sequence[Entry]) -> None:
-    page = await tasks.page_of(db, entries)
-    for projection in PROJECTIONS:
-        await projection.fold(db, page)
-    await db.execute("UPDATE folded SET position = %s", [entries[-1].position])
+    async with db.pipeline():  # Postgres writes one read model's rows while the next one's are worked out.
+        page = await tasks.page_of(db, entries)
+        for projection in PROJECTIONS:
+            await projection.fold(db, page)
+        await db.execute("UPDATE folded SET position = %s", [entries[-1].position])

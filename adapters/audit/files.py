@@ -10,9 +10,10 @@ from domain.archive import ArchivedFile
 from domain.audit.chain import Link
 from domain.audit.report import Finding, Kind, Pruned
 from domain.errors import NotFoundError
+from domain.exports.retention import ArchivePruned
 from domain.tasks.events import FilesArchived, TaskCreated
 
-_TOPICS = {TaskCreated.topic(), FilesArchived.topic(), "archive.pruned"}
+_TOPICS = {event.topic() for event in (TaskCreated, FilesArchived, ArchivePruned)}
 
 
 class Inventory:
@@ -34,8 +35,7 @@ class Inventory:
                 self._workspaces[task_id] = workspace
             case FilesArchived(files=files) if (task_id := int(entry.key)) in self._workspaces:
                 self._kept |= {(task_id, file.name): (entry.position, file) for file in files}
-            case event if link.topic == "archive.pruned":
-                task_id, names = event.task_id, event.files  # type: ignore[attr-defined]
+            case ArchivePruned(task_id=task_id, files=names):
                 self._pruned[task_id].update(names)
                 for name in names:
                     self._kept.pop((task_id, name), None)

@@ -1,5 +1,6 @@
 """Entries to stored bytes and back."""
 
+from collections.abc import Mapping
 from datetime import datetime
 from typing import Any
 
@@ -24,9 +25,10 @@ class _Envelope(msgspec.Struct):
 
 
 class EntryMapper(Mapper[str]):
-    def __init__(self) -> None:
+    def __init__(self, topics: Mapping[str, type[Event]] = TOPICS) -> None:
+        self._topics = topics
         self._envelope = msgspec.json.Decoder(_Envelope)
-        self._decoders = {topic: msgspec.json.Decoder(event) for topic, event in TOPICS.items()}
+        self._decoders = {topic: msgspec.json.Decoder(event) for topic, event in topics.items()}
 
     def to_stored_event(self, entry: Any) -> StoredEvent:
         event = entry.event
@@ -46,7 +48,7 @@ class EntryMapper(Mapper[str]):
         return Entry(position, stream, version, event, held.at, held.actor, held.cause, held.correlation)
 
     def _event(self, topic: str, held: _Envelope) -> Event:
-        kind = TOPICS.get(topic)
+        kind = self._topics.get(topic)
         if kind is None or held.v > kind.version:
             raise NeedsOperatorError(f"The log holds {topic} v{held.v}, from a newer Harmonic. Upgrade this one.")
         if held.v == kind.version:

@@ -25,20 +25,20 @@ AsOf = Annotated[Position | None, strawberry.argument(description="Answer as a r
 Search = Annotated[str | None, strawberry.argument(description="Words that the title must all hold, or #ID.")]
 
 
-async def _around(db: Database, tasks: Collection[state.Task], setup: Setup, as_of: int | None) -> Around:
+async def _around(db: Database, tasks: Collection[state.Task], as_of: int | None) -> Around:
     if as_of is None:
         return await Around.read(db, tasks)
     if not (ready := [task for task in tasks if task.state is State.READY]):
         return Around(Load({}, {}), {}, as_of)
     blockers = await columns.states_at(db, {blocker for task in ready for blocker in task.blockers}, as_of)
     still_open = {blocker: then for blocker, (then, _) in blockers.items() if then is not State.DONE}
-    return Around(await columns.load_at(db, setup, as_of), still_open, as_of)
+    return Around(await columns.load_at(db, as_of), still_open, as_of)
 
 
 async def _page(
     db: Database, found: Slice[state.Task], after: str | None, setup: Setup, as_of: int | None = None
 ) -> Connection[Task]:
-    around = await _around(db, [task for _, task in found.edges], setup, as_of)
+    around = await _around(db, [task for _, task in found.edges], as_of)
     return connection(found, after, lambda task: Task.of(task, setup, around))
 
 
@@ -82,7 +82,7 @@ class Query:
                 return None
             if as_of is None:
                 return Task.of(task, await backend.journal.setup())
-            return Task.of(task, setup, await _around(db, [task], setup, as_of))
+            return Task.of(task, setup, await _around(db, [task], as_of))
 
     @strawberry.field(description="Tasks by id, of one Workspace or of all.")
     async def tasks(

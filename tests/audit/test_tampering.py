@@ -4,6 +4,7 @@ import pytest
 
 from adapters.signing import InstanceKey
 from domain.errors import NeedsOperatorError
+from domain.exports.retention import PRUNED, ArchivePruned
 from domain.log import Origin
 from domain.setup.state import INSTANCE, SETUP, SettingChanged
 from domain.tasks.events import FilesArchived, TaskCreated
@@ -136,13 +137,21 @@ def test_a_running_service_does_not_write_on_after_someone_elses_event(record):
         asyncio.run(run())
 
 
-def test_archive_files_that_were_altered_or_lost_are_named(record):
+def test_archive_files_that_were_altered_or_lost_are_named_and_pruned_ones_excused(record):
     folder = record.archive.of("shop", 1)
-    for name in ("a/kept.txt", "a/altered.txt", "a/lost.txt", "a/linked.txt"):
+    for name in ("a/kept.txt", "a/altered.txt", "a/lost.txt", "a/linked.txt", "a/pruned.txt"):
         folder.write(name, "the same")
     created = TaskCreated(1, "shop", "t", "p", True, {}, ())
     record.write(TASK, 1, [created, FilesArchived(asyncio.run(folder.seal([])))])
-    assert (record.verify().intact, record.verify().files) == (True, 4)
+    assert (record.verify().intact, record.verify().files) == (True, 5)
+    record.write(PRUNED, 1, [ArchivePruned(1, "shop", ("a/pruned.txt",), 8, "age")])
+    folder.path("a/pruned.txt").unlink()
+    report = record.verify()
+    assert (report.intact, report.files, [(p.task_id, p.files) for p in report.pruned]) == (
+        True,
+        4,
+        [(1, ["a/pruned.txt"])],
+    )
     folder.write("a/altered.txt", "the sane")
     folder.path("a/lost.txt").unlink()
     folder.path("a/linked.txt").rename(record.path / "outside")
