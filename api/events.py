@@ -74,7 +74,7 @@ def _json(entry: Entry) -> bytes:
         {
             "position": entry.position,
             "type": entry.event.topic(),
-            "at": entry.at,
+            "at": entry.at.isoformat(),
             "actor": entry.actor,
             "cause": entry.cause,
             "correlation": entry.correlation,
