@@ -1,10 +1,23 @@
-"""Routes."""
+"""Every route of the console."""
 
-from starlette.responses import PlainTextResponse
-from starlette.routing import BaseRoute, Route
+from starlette.responses import Response
+from starlette.routing import BaseRoute, Mount
+from starlette.staticfiles import StaticFiles
+from starlette.types import Scope
 
 from api.backend import Backend
+from api.console import audit, board, fleet, operations, prompts, settings, shell, stats
+
+_PAGES = (shell, board, fleet, stats, audit, operations, prompts, settings)
+
+
+class _Static(StaticFiles):
+    async def get_response(self, path: str, scope: Scope) -> Response:
+        response = await super().get_response(path, scope)
+        response.headers["Cache-Control"] = "no-cache"  # So that an upgrade never mixes old scripts with new pages.
+        return response
 
 
 def routes(backend: Backend) -> list[BaseRoute]:
-    return [Route("/", PlainTextResponse("You are signed in to Harmonic.\n"))]
+    static = Mount("/static", _Static(packages=[(__package__, "static")]))
+    return [static, *(route for module in _PAGES for route in module.routes(backend))]

@@ -1,0 +1,9 @@
+"""The stats page."""
+
+from starlette.routing import BaseRoute
+
+from api.backend import Backend
+
+
+def routes(backend: Backend) -> list[BaseRoute]:
+    return []
