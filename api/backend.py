@@ -9,6 +9,7 @@ from processes.audit import Audit
 from processes.credentials import Credentials
 from processes.doctor import Doctor
 from processes.exports.commands import Exports
+from processes.forges.commands import Forges
 from processes.journal import Journal
 from processes.managers import Supervisor
 from processes.notifications.commands import Notifications
@@ -33,4 +34,5 @@ class Backend:
     credentials: Credentials
     doctor: Doctor
     exports: Exports
+    forges: Forges
     notifications: Notifications

@@ -16,6 +16,7 @@ from api.graphql import (
     doctor,
     events,
     exports,
+    forges,
     notifications,
     prompts,
     service,
@@ -23,6 +24,7 @@ from api.graphql import (
     stats,
     steering,
     task_commands,
+    trackers,
 )
 from api.graphql.context import Json, Position
 from domain.errors import HarmonicError
@@ -62,6 +64,8 @@ _NOUNS = (
     steering,
     setup,
     prompts,
+    trackers,
+    forges,
     events,
     audit,
     exports,

@@ -4,14 +4,16 @@ from typing import Any
 
 from domain.errors import unknown
 from domain.exports import settings as exports
+from domain.forges import settings as forges
 from domain.notifications import settings as notifications
 from domain.prompts import settings as prompts
 from domain.setup import settings
 from domain.setup.setting import Setting
+from domain.trackers import settings as trackers
 
 SETTINGS: dict[str, Setting[Any]] = {
     setting.key: setting
-    for module in (settings, prompts, exports, notifications)
+    for module in (settings, prompts, trackers, forges, exports, notifications)
     for declared in vars(module).values()
     for setting in (declared.values() if isinstance(declared, dict) else [declared])
     if isinstance(setting, Setting)

@@ -6,10 +6,11 @@ from typing import Annotated, Any, Literal
 from msgspec import Meta
 
 from domain.costs import Dollars, Price
+from domain.errors import InvalidError
 from domain.log import Value
 from domain.setup.checks import Check, Critic
 from domain.setup.harness import Harness
-from domain.setup.overlay import Inherited
+from domain.setup.overlay import Inherited, overlay
 from domain.setup.setting import GLOBAL_ONLY, PER_TASK, PER_WORKSPACE, Level, Setting
 from domain.text import Label, Name, Word
 
@@ -20,12 +21,35 @@ Seconds = Annotated[float, Meta(gt=0)]
 Minutes = Annotated[float, Meta(gt=0, le=1e6)]
 RelativePath = Annotated[str, Meta(pattern=r"^(?![/:])(?!(.*/)?\.\.(/|\Z))(?!\.?/*\Z)[^\x00-\x1f]+\Z")]
 ToolKind = Literal["read", "edit", "delete", "move", "search", "execute", "think", "fetch", "switch_mode", "other"]
+Fate = Literal["merge", "pull-request", "leave-branch"]
 Permission = Literal["allow", "deny", "ask"]
 
 
 class Pair(Value, frozen=True, forbid_unknown_fields=True):
     harness: Name
     model: Label | None = None
+
+
+class Route(Value, frozen=True, tag="route", tag_field="kind", forbid_unknown_fields=True):
+    """`name` is the tracker's label. With no Model, the Harness's default one is used."""
+
+    name: Label
+    harness: Name
+    model: Label | None = None
+
+
+def _vet_routes(scope: Any, rows: Iterable[Route | Inherited]) -> None:
+    """A global row that is turned off may be replaced by a local one with the same label."""
+    rows = list(rows)
+    seen: set[str] = set()
+    for route in overlay(scope.inherited(ROUTES), rows):
+        if route.name.casefold() in seen:
+            raise InvalidError(f"The label {route.name!r} is routed twice. Labels match whatever their case.")
+        seen.add(route.name.casefold())
+    before = scope.own(ROUTES) or ()
+    for row in rows:
+        if isinstance(row, Route) and row not in before:  # An old row may name a Harness that was removed since.
+            scope.harness(row.harness)
 
 
 def _vet_agents(scope: Any, rows: Iterable[object]) -> None:
@@ -159,4 +183,32 @@ PRICES = Setting[dict[str, Price]](
     {},
     GLOBAL_ONLY,
     "US dollars for a million tokens, by Model (or by Harness, if it names no Model). These beat the known prices.",
+)
+EPIC_CHECKS = Setting[tuple[Check, ...]](
+    "epicChecks",
+    tuple[Check | Inherited, ...],
+    (),
+    PER_TASK,
+    "What must pass on a whole Epic before it is merged. With none, the commands among `checks`.",
+    overlay=True,
+    vet=_vet_agents,
+)
+ROUTES: Setting[tuple[Route, ...]] = Setting(
+    "routing.labels",
+    tuple[Route | Inherited, ...],
+    (),
+    PER_WORKSPACE,
+    "Tracker labels that choose a mirrored ticket's Harness and Model. The first in the list that it carries wins.",
+    overlay=True,
+    vet=_vet_routes,
+)
+FATE = Setting[Fate](
+    "merge.fate", Fate, "merge", PER_TASK, "What becomes of a worktree Task's branch once its work has passed."
+)
+CONTINUES = Setting[int](
+    "attempts.continue",
+    Annotated[int, Meta(ge=0, le=1000)],
+    10,
+    PER_TASK,
+    "How often a mirrored ticket's agent is asked to go on before an Attempt that never says it is finished fails.",
 )

@@ -4,7 +4,7 @@ from domain.log import Event, Events
 from domain.setup.checks import Critic
 from domain.tasks import events as e
 from domain.tasks.state import Candidate, CheckResult, Failure, Task
-from domain.tasks.steps import Deliver, Furnish, Inspect, Order, Prepare, Reconcile, Step, Turn, Undo, Verify
+from domain.tasks.steps import Deliver, Furnish, Inspect, MergeIn, Order, Prepare, Reconcile, Step, Turn, Undo, Verify
 from domain.text import counted, listing, one_line
 
 MAX_FAULTS = 20
@@ -15,8 +15,10 @@ def advance(task: Task, done: Order, outcome: Event) -> Events:
     """What follows from `outcome`, the last thing reported for the order `done`. `task` already reflects it."""
     attempt = task.attempt
     match done.step, outcome:
-        case _, e.TaskEscalated() | e.WinnerChosen():
+        case _, e.TaskEscalated() | e.WinnerChosen() | e.TaskDone() | e.TaskCancelled():
             return []
+        case _, e.TicketVouched():
+            return [e.ContestOpened(attempt.plan.entrants)] if attempt.plan.entrants else order(task, Prepare())
         case _, e.AttemptFailed():
             return _after_failure(task, outcome.failure, task.spent)
         case _, e.GuardrailTripped() | e.BudgetReached():
@@ -34,6 +36,10 @@ def advance(task: Task, done: Order, outcome: Event) -> Events:
             return [e.ReviewRequested()]
         case Prepare(), e.BranchCreated() if task.reverts:
             return order(task, Undo(task.reverts))
+        case Prepare(), e.BranchCreated() if task.merges_in:
+            return order(task, MergeIn(task.merges_in))
+        case Prepare(), _ if (task.merges_in or task.epic) and not _needs_fixing(task):
+            return order(task, Turn("resolve") if attempt.conflicts else Inspect())
         case (Prepare(), _) | (Undo(), e.RevertConflicted()):
             return order(task, Turn("implement"))
         case Furnish(then), e.Furnished(result=result):
@@ -72,7 +78,21 @@ def conclude(task: Task, *, reviewed: bool) -> Events:
         return [e.EntryFinished()]
     if plan.review and not reviewed:
         return [e.ReviewRequested()]
-    return [e.MergeQueued() if plan.isolation == "worktree" and task.attempt.taken.changed else e.TaskDone()]
+    return send_off(task) if plan.isolation == "worktree" and task.attempt.taken.changed else [e.TaskDone()]
+
+
+def send_off(task: Task) -> Events:
+    """The fate of a branch that is ready."""
+    match task.attempt.plan.fate:
+        case "pull-request":
+            return [e.ProposalOrdered()]
+        case "leave-branch":
+            return [e.WorkKept(f"refs/heads/{task.begun.branch}"), e.TaskDone()]
+    return [e.MergeQueued()]
+
+
+def head_of(task: Task) -> str:
+    return task.attempt.end_commit or task.attempt.taken.head
 
 
 def order(task: Task, step: Step, *, repeated: bool = False) -> Events:
@@ -102,13 +122,23 @@ def _after_failure(task: Task, failure: Failure, spent: int) -> Events:
     return [e.TaskPaused(None)] if task.pausing else []
 
 
+def _needs_fixing(task: Task) -> bool:
+    """An Epic or a Refresh needs no agent until something has failed."""
+    return len(task.attempts) > 1 and task.attempts[-2].failure is not None
+
+
 def _weigh(task: Task, candidate: Candidate) -> Events:
     attempt = task.attempt
     if task.undelivered:
         return order(task, Turn("message"))
+    if attempt.plan.continues is not None and attempt.finish_summary is None and not attempt.accepted:
+        if sum(one.step == Turn("continue") and not one.repeated for one in attempt.orders) < attempt.plan.continues:
+            return order(task, Turn("continue"))
+        return fail(task, Failure("The agent never said that it was finished."))
     if candidate.uncommitted and not attempt.nudged:
         return order(task, Turn("commit"))
-    if not (candidate.changed or attempt.accepted or any(isinstance(check, Critic) for check in attempt.plan.checks)):
+    judged = attempt.accepted or task.epic or any(isinstance(check, Critic) for check in attempt.plan.checks)
+    if not (candidate.changed or judged):
         words = one_line(attempt.last_words)
         return [e.TaskEscalated("The agent changed nothing." + (f" Its last words: {words}" if words else ""))]
     return _verify(task, 0)

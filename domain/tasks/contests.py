@@ -2,13 +2,15 @@
 
 from collections.abc import Sequence
 
+from msgspec.structs import replace
+
 from domain.errors import RefusedError
 from domain.log import Events
 from domain.setup import settings as s
 from domain.setup.settings import Pair
 from domain.tasks import events as e
+from domain.tasks.attempts import head_of
 from domain.tasks.commands import require
-from domain.tasks.merging import head_of
 from domain.tasks.state import State, Task
 from domain.tasks.steps import Entrant, Judge
 from domain.text import listing
@@ -66,11 +68,9 @@ def adopt(parent: Task, winner: Task) -> Events:
     if parent.finished or parent.site or winner.site is None:
         return []
     attempt, head = winner.attempt, head_of(winner)
-    return [
-        e.WorkAdopted(attempt.plan, winner.site, attempt.taken, head, attempt.waived),
-        e.AttemptPassed(head),
-        e.ReviewRequested() if parent.attempt.plan.review and not parent.attempt.accepted else e.MergeQueued(),
-    ]
+    ours = parent.attempt.plan
+    plan = replace(attempt.plan, review=ours.review, fate=ours.fate, continues=ours.continues)
+    return [e.WorkAdopted(plan, winner.site, attempt.taken, head, attempt.waived), e.AttemptPassed(head)]
 
 
 def withdraw(entrant: Task) -> Events:

@@ -12,6 +12,7 @@ from domain.tasks import events as e
 from domain.tasks.state import (
     Attempt,
     Contest,
+    Epic,
     Extension,
     Failure,
     Hold,
@@ -46,7 +47,7 @@ def _task(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
         case e.TaskStarted():
             return {"state": State.WORKING, "runs": event.run, "parked": None, "hold": None, "quota_of": None}
         case e.TaskDone():
-            return _resting(State.DONE) | {"by_hand": False}
+            return _resting(State.DONE) | {"by_hand": False} | _cut_short(task, "cancelled", at)
         case e.TaskEdited():
             return {name: value for name in event.__struct_fields__ if (value := getattr(event, name)) is not None}
         case e.TaskQueued():
@@ -61,6 +62,8 @@ def _task(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
         case e.TaskCancelled():
             site = task.site if task.site and task.site.isolation == "worktree" else None
             return _resting(State.CANCELLED) | {"by_hand": False, "site": site} | _cut_short(task, "cancelled", at)
+        case e.TaskClosed():
+            return {"closed": True}
         case e.TaskDeleted():
             return {"deleted": True}
         case e.ReviewRequested():
@@ -83,7 +86,7 @@ def _steered(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
         case e.TaskResumed():
             return {"pausing": False} | ({"state": State.READY, "by_hand": True} if task.state is State.PAUSED else {})
         case e.TaskRetried():
-            afresh = {"spent": 0, "guidance": event.guidance, "keep_session": event.keep_session}
+            afresh = {"spent": 0, "guidance": event.guidance, "keep_session": event.keep_session, "closed": False}
             return _resting(State.READY) | afresh | _cut_short(task, "cancelled", at)
         case e.TaskAccepted():
             waived = (*task.attempt.waived, event.waived) if event.waived else task.attempt.waived
@@ -135,6 +138,8 @@ def _attempt(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
             return _with_attempt(task, faults=task.attempt.faults + 1)
         case e.QuotaMet():
             return {"quota_of": event.harness} | _with_attempt(task, faults=task.attempt.faults + 1)
+        case e.FinishDeclared():
+            return _with_attempt(task, finish_summary=event.summary)
         case e.GuardrailTripped():
             return {"stopped_at": event.resume_with}
         case e.LoopNoticed():
@@ -211,7 +216,7 @@ def _contest(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
     contest = task.contest or Contest()
     match event:
         case e.ContestOpened():
-            return {"contest": Contest()}
+            return {"contest": Contest(), "order": None}
         case e.EntrantsNamed():
             return {"contest": Contest(event.entrants), "entrants": task.entrants + event.entrants}
         case e.EntrantSpent():
@@ -232,6 +237,58 @@ def _contest(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
             )
         case e.WorkHandedOver():
             return _without_branch(task, task.begun.branch)
+    return {}
+
+
+def _ticket(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
+    match event:
+        case e.TicketMirrored():
+            return {"ticket": event.ticket}
+        case e.TicketWithdrawn():
+            return {"state": State.DRAFT}
+        case e.TicketReopened():
+            site = task.site if task.site and task.site.isolation == "worktree" else None
+            afresh = dict.fromkeys(("ticket_mark", "merge_commit", "pull_request", "reverted_by"))
+            return _resting(State.DRAFT) | afresh | {"spent": 0, "closed": False, "site": site}
+        case e.TicketDistrusted():
+            return {"shown_text": event.digest}
+        case e.TicketMarked() if task.ticket:
+            ticket = replace(task.ticket, open=task.ticket.open and event.mark != "closed")
+            return {"ticket": ticket, "ticket_mark": event.mark, "ticket_problem": None}
+        case e.TicketWriteFailed():
+            return {"ticket_problem": event.reason}
+    return {}
+
+
+def _epic(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
+    match event:
+        case e.EpicFormed():
+            return {"epic": Epic(event.ref, event.map)}
+        case e.MembersChanged() if task.epic:
+            return {"epic": replace(task.epic, members=event.members)}
+        case e.EpicJoined():
+            return {"member_of": event.epic, "merges_in": event.merges_in}
+        case e.EpicBranchCut():
+            return {"site": Site("worktree", event.branch, event.commit, event.commit)}
+        case e.EpicRefreshed() if task.site:
+            return {"site": replace(task.site, based_on=event.onto)}
+        case e.RefreshConflicted() if task.epic:
+            return {"epic": replace(task.epic, refresh_task=event.by)}
+    return {}
+
+
+def _proposal(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
+    match event:
+        case e.ProposalOrdered():
+            return _resting(State.PROPOSED) | _with_attempt(task, outcome="passed")
+        case e.PullRequestOpened():
+            return {"pull_request": event.pull_request}
+        case e.ProposalHeld():
+            return {"hold": event.hold}
+        case e.FeedbackReceived():
+            return {"feedback_seen": (*task.feedback_seen, event.key)}
+        case e.PullRequestMerged():
+            return {"merge_commit": event.commit}
     return {}
 
 
@@ -258,6 +315,15 @@ def _with_attempt(task: Task, **changes: Any) -> Changes:
     return {"attempts": (*task.attempts[:-1], replace(task.attempt, **changes))}
 
 
-_FOLDS = {"task": _task, "attempt": _attempt, "git": _git, "merge": _merge, "contest": _contest}
+_FOLDS = {
+    "task": _task,
+    "attempt": _attempt,
+    "git": _git,
+    "merge": _merge,
+    "contest": _contest,
+    "ticket": _ticket,
+    "epic": _epic,
+    "proposal": _proposal,
+}
 
 TASK = Aggregate("task", "Task", e.TaskEvent, evolve)

@@ -6,19 +6,15 @@ from domain.errors import RefusedError
 from domain.log import Events
 from domain.setup.checks import Command
 from domain.tasks import events as e
-from domain.tasks.attempts import fail
+from domain.tasks.attempts import fail, head_of
 from domain.tasks.state import Failure, Hold, State, Task
 from domain.tasks.steps import Reconcile
 
 BATCH = 16
 
 
-def head_of(task: Task) -> str:
-    return task.attempt.end_commit or task.attempt.taken.head
-
-
 def message_for(task: Task) -> str:
-    return f"Merge Task {task.id}: {task.title}\n\nHarmonic-Task: {task.id}"
+    return f"Merge {'Epic' if task.epic else 'Task'} {task.id}: {task.title}\n\nHarmonic-Task: {task.id}"
 
 
 def checks_due(batch: Sequence[Task], merged_tree: str) -> list[Command]:

@@ -18,6 +18,7 @@ _TURNS = {
     "resolve": "Asked the agent to resolve the conflicts",
     "message": "The agent is answering a message",
     "resume": "The agent is going on",
+    "continue": "Asked the agent to go on, as it has not said that it is finished",
 }
 
 
@@ -175,7 +176,7 @@ def _result(tag: str, result: CheckResult, where: str) -> Row:
 
 
 def _git(event: Event, task: Task) -> Row | None:
-    base = task.attempt.plan.base
+    base = task.attempt.plan.base if task.attempts else "the base"
     match event:
         case e.WorktreeLeased():
             return Row("GIT", f"Worktree ready at {event.path}")
@@ -224,4 +225,58 @@ def _merge(event: Event, task: Task) -> Row | None:
     return None
 
 
-_NARRATORS = {"task": _task, "attempt": _attempt, "git": _git, "merge": _merge, "contest": _contest}
+def _ticket(event: Event, task: Task) -> Row | None:
+    issue = f"issue {task.ticket.ref}" if task.ticket else "the issue"
+    match event:
+        case e.TicketMirrored(ticket=ticket):
+            labels = f", labelled {listing(ticket.labels, 10)}" if ticket.labels else ""
+            return Row("TRACKER", f"Mirrors {issue}{labels}" if ticket.open else f"The tracker closed {issue}")
+        case e.TicketWithdrawn():
+            return Row("TRACKER", "A draft again: its issue is no longer for agents")
+        case e.TicketReopened():
+            return Row("TRACKER", f"The tracker reopened {issue}")
+        case e.TicketMarked():
+            return Row("TRACKER", f"{event.mark.capitalize()} {issue}")
+        case e.TicketWriteFailed():
+            return Row("TRACKER", f"Could not update {issue}, and will try again: {event.reason}", "waiting")
+    return None
+
+
+def _epic(event: Event, task: Task) -> Row | None:
+    match event:
+        case e.MembersChanged():
+            return Row("EPIC", f"Members: {listing([f'#{member}' for member in event.members], 30) or 'none'}")
+        case e.EpicJoined():
+            return Row("EPIC", f"A Member of Epic {event.epic}" if event.epic else "Left its Epic")
+        case e.EpicBranchCut():
+            return Row("GIT", f"Created {event.branch} at {event.commit[:8]}")
+        case e.EpicRefreshed():
+            return Row("GIT", f"Refreshed from the base at {event.onto[:8]}")
+        case e.RefreshConflicted():
+            return Row("GIT", f"The Refresh conflicts in {listing(event.paths)}: see Task {event.by}", "waiting")
+    return None
+
+
+def _proposal(event: Event, task: Task) -> Row | None:
+    match event:
+        case e.ProposalOrdered():
+            return Row("FORGE", "Proposing the work")
+        case e.PullRequestOpened(pull_request=opened):
+            return Row("FORGE", f"Pushed {opened.head[:8]}" + (f" to {opened.url}" if opened.url else ""), "good")
+        case e.ProposalHeld() if event.hold:
+            return Row("FORGE", event.hold.reason, "waiting")
+        case e.PullRequestMerged():
+            return Row("FORGE", f"The pull request was merged into {event.base} as {event.commit[:8]}", "good")
+    return None
+
+
+_NARRATORS = {
+    "task": _task,
+    "attempt": _attempt,
+    "git": _git,
+    "merge": _merge,
+    "contest": _contest,
+    "ticket": _ticket,
+    "epic": _epic,
+    "proposal": _proposal,
+}

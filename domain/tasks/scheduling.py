@@ -75,6 +75,15 @@ def pick(setup: Setup, load: Load, contenders: Iterable[Contender]) -> list[int]
 def waiting_on(task: Task, setup: Setup, load: Load, open_blockers: Mapping[int, State]) -> str | None:
     """What a Task that is not moving waits for, and what would move it."""
     match task.state:
+        case State.DRAFT if task.epic:
+            return f"It has no Members to wait for. Add one with `harmonic epic join {task.id} TASK`."
+        case State.DRAFT if task.ticket and task.ticket.not_for_agents:
+            return task.ticket.not_for_agents
+        case State.PROPOSED:
+            where = task.pull_request and task.pull_request.url
+            return task.hold.reason if task.hold else f"It waits for {where or 'its pull request'} to be merged."
+        case State.DONE | State.CANCELLED if task.ticket_problem:
+            return f"Its issue is not updated yet, and that is tried again by itself: {task.ticket_problem}"
         case State.DRAFT:
             return f"It is a draft. Queue it with `harmonic task queue {task.id}`."
         case State.ESCALATED if task.hold and task.stopped_at:
@@ -101,10 +110,12 @@ def waiting_on(task: Task, setup: Setup, load: Load, open_blockers: Mapping[int,
             names = [f"#{id_} ({state})" for id_, state in sorted(open_blockers.items())]
             stuck = State.CANCELLED in open_blockers.values()
             fix = "Retry what was cancelled, or edit the blockers." if stuck else "It starts once that is done."
-            return f"Blocked by {listing(names)}. {fix}"
+            return (
+                f"It waits for its Members: {listing(names)}." if task.epic else f"Blocked by {listing(names)}. {fix}"
+            )
         case State.READY:
             scope = task.scope(setup)
-            direct = (task.site.isolation if task.site else scope[ISOLATION]) == "direct"
+            direct = (task.isolation or scope[ISOLATION]) == "direct"
             waits = _out_of_quota(task, scope) or _kept_waiting(scope, load, task.id, task.by_hand, direct)
             return waits or "It is about to start."
     return None

@@ -1,5 +1,6 @@
 """What is known about a Task."""
 
+import re
 from datetime import datetime
 from enum import StrEnum
 from typing import Any, Literal
@@ -11,7 +12,7 @@ from domain.costs import Spend
 from domain.log import Value
 from domain.setup.checks import Check, Command
 from domain.setup.scope import Scope
-from domain.setup.settings import HARNESS, Isolation, Pair
+from domain.setup.settings import HARNESS, ISOLATION, Fate, Isolation, Pair
 from domain.setup.state import Setup
 from domain.tasks.steps import Order, Step
 
@@ -48,6 +49,11 @@ class Plan(Value, frozen=True):
     setup: Command | None = None
     session: str | None = None
     judge: Pair | None = None
+    entrants: tuple[Pair, ...] = ()
+    fate: Fate = "merge"
+    continues: int | None = None
+    """How often to ask the agent to go on, if its work ends only when it says so."""
+    routed_by: str | None = None
 
 
 class Finding(Value, frozen=True):
@@ -149,6 +155,7 @@ class Attempt(Value, frozen=True):
     conflict_turns: int = 0
     nudged: bool = False
     loop_nudged: bool = False
+    finish_summary: str | None = None
     faults: int = 0
     orders: tuple[Order, ...] = ()
     spending: tuple[Spend, ...] = ()
@@ -176,6 +183,42 @@ class Contest(Value, frozen=True):
     entrants: tuple[int, ...] = ()
     passed: tuple[int, ...] | None = None
     winner: int | None = None
+
+
+class Ticket(Value, frozen=True):
+    """The issue that a Task mirrors. `not_for_agents` says why it stays a draft."""
+
+    source: str
+    ref: str
+    url: str
+    labels: tuple[str, ...]
+    open: bool = True
+    not_for_agents: str | None = None
+    research: bool = False
+
+
+class Epic(Value, frozen=True):
+    """An Epic shares a Task's machinery: it waits for its Members, and its Attempts verify and merge the whole.
+
+    A `map` holds planning tickets, and has no branch.
+    """
+
+    ref: str
+    map: bool = False
+    members: tuple[int, ...] = ()
+    refresh_task: int | None = None
+
+    @property
+    def branch(self) -> str:
+        return "epic/" + (re.sub(r"[^\w-]+", "-", self.ref).strip("-") or "unnamed")
+
+
+class PullRequest(Value, frozen=True):
+    """`head` is what was pushed. A forge that takes pushes only gives no number."""
+
+    number: int | None
+    url: str | None
+    head: str
 
 
 class Task(Value, frozen=True):
@@ -231,6 +274,19 @@ class Task(Value, frozen=True):
     entrants: tuple[int, ...] = ()
     entrants_spending: tuple[Spend, ...] = ()
     contest: Contest | None = None
+    ticket: Ticket | None = None
+    ticket_mark: Literal["claimed", "released", "closed"] | None = None
+    """What Harmonic last wrote to the tracker."""
+    ticket_problem: str | None = None
+    shown_text: str | None = None
+    """The digest of an outsider's text that the operator was shown. A Retry accepts that text, and no other."""
+    closed: bool = False
+    epic: Epic | None = None
+    member_of: int | None = None
+    merges_in: str | None = None
+    """The commit of its Epic's base that this Refresh brings in."""
+    pull_request: PullRequest | None = None
+    feedback_seen: tuple[str, ...] = ()
 
     @property
     def attempt(self) -> Attempt:
@@ -245,6 +301,13 @@ class Task(Value, frozen=True):
     @property
     def finished(self) -> bool:
         return self.state in FINISHED
+
+    @property
+    def isolation(self) -> Isolation | None:
+        """Unless it is inherited. An Epic that never got a branch finishes in the checkout, as its Members did."""
+        if self.site:
+            return self.site.isolation
+        return "direct" if self.epic else self.pins.get(ISOLATION.key)
 
     @property
     def holds_slot(self) -> bool:
@@ -274,7 +337,7 @@ class Task(Value, frozen=True):
     @property
     def under_way(self) -> bool:
         if self.state is State.READY:
-            return self.site is not None or self.parked is not None or self.spent > 0
+            return (self.site is not None and bool(self.attempts)) or self.parked is not None or self.spent > 0
         return bool(self.attempts) and not self.finished
 
     @property

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from domain.errors import InvalidError, RefusedError
 from domain.log import Events
 from domain.tasks import events as e
-from domain.tasks.attempts import after_a_break, conclude
+from domain.tasks.attempts import after_a_break, conclude, send_off
 from domain.tasks.commands import cancel, require, valid_text
 from domain.tasks.state import MAX_FINDINGS, Extension, Finding, State, Task
-from domain.tasks.steps import Furnish, Inspect, Judge, Prepare, Verify
+from domain.tasks.steps import Furnish, Inspect, Judge, Prepare, Verify, Vouch
 from domain.text import listing
 
 MAX_MESSAGES = 200
@@ -49,8 +49,8 @@ def accept(task: Task) -> Events:
     last = steps[-1] if steps else None
     failed = task.attempt.failure.check if task.site and task.attempt.failure else None
     if task.site and task.site.isolation == "worktree" and task.worktree is None and task.attempt.candidate:
-        return [e.TaskAccepted(failed), e.MergeQueued()]  # It was the merge queue that sent it here.
-    if last is None or isinstance(last, Prepare | Furnish | Judge):
+        return [e.TaskAccepted(failed), *send_off(task)]  # It was the merge queue or the forge that sent it here.
+    if last is None or isinstance(last, Vouch | Prepare | Furnish | Judge):
         raise RefusedError(f"Task {task.id} stopped before there was work to accept. Mend the cause, and retry it.")
     if isinstance(last, Verify):
         waived = task.attempt.plan.checks[last.index].name
@@ -59,7 +59,7 @@ def accept(task: Task) -> Events:
 
 
 def reject(task: Task, reason: str, comments: Sequence[Finding] = ()) -> Events:
-    require(task, "rejected", State.REVIEW, State.ESCALATED)
+    require(task, "rejected", State.REVIEW, State.ESCALATED, State.PROPOSED)
     _refuse_contest(task, "Pick")
     if not task.attempts:
         raise RefusedError(f"Task {task.id} has no work to reject. Mend the cause, and retry it.")
@@ -98,6 +98,8 @@ def revert(task: Task, by: int, earlier: Task | None) -> Events:
     require(task, "reverted", State.DONE)
     if task.merge_commit is None:
         raise RefusedError(f"Task {task.id} made no merge. Undo its commits with `git revert`.")
+    if task.member_of:
+        raise RefusedError(f"Task {task.id} was merged as part of Epic {task.member_of}. Revert the Epic instead.")
     if earlier and earlier.state is not State.CANCELLED:
         raise RefusedError(f"Task {earlier.id} already reverts Task {task.id}, and is {earlier.state}.")
     return [e.RevertRequested(by)]

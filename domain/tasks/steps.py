@@ -5,6 +5,10 @@ from typing import Literal
 from domain.log import Value
 
 
+class Vouch(Value, frozen=True, tag="vouch"):
+    """Make sure that a mirrored ticket is still open, and that its text can be trusted."""
+
+
 class Prepare(Value, frozen=True, tag="prepare"):
     """Get the agent a place to work, on the present base."""
 
@@ -19,10 +23,16 @@ class Undo(Value, frozen=True, tag="undo"):
     commit: str
 
 
+class MergeIn(Value, frozen=True, tag="merge-in"):
+    """Merge a commit of an Epic's base into a branch cut from the Epic's, for a Refresh that conflicts."""
+
+    commit: str
+
+
 class Turn(Value, frozen=True, tag="turn"):
     """Send the agent a prompt and wait for it to stop. Every turn also carries the messages that wait."""
 
-    purpose: Literal["implement", "commit", "resolve", "message", "resume"]
+    purpose: Literal["implement", "commit", "resolve", "message", "resume", "continue"]
 
 
 class Inspect(Value, frozen=True, tag="inspect"):
@@ -62,7 +72,7 @@ class Judge(Value, frozen=True, tag="judge"):
     entrants: tuple[Entrant, ...]
 
 
-Step = Prepare | Reconcile | Undo | Turn | Inspect | Verify | Furnish | Deliver | Judge
+Step = Vouch | MergeIn | Prepare | Reconcile | Undo | Turn | Inspect | Verify | Furnish | Deliver | Judge
 
 
 class Order(Value, frozen=True):

@@ -26,6 +26,8 @@ COMMANDS = {
         "check": ("checks:app", "What must pass before a merge."),
         "critic": ("critics:app", "Agents that review the work before a merge."),
         "prompt": ("prompts:app", "What Harmonic says to agents."),
+        "tracker": ("trackers:app", "Where a Workspace's issues come from."),
+        "forge": ("forges:app", "Where a Workspace's code is hosted, and its pull requests."),
         "secret": ("secrets:app", "Credentials that Harmonic keeps, encrypted."),
         "channel": ("channels:app", "Where notifications go."),
         "key": ("keys:app", "API keys."),

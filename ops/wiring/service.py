@@ -15,7 +15,7 @@ from domain.log import Origin
 from domain.setup import commands
 from domain.setup.state import INSTANCE, SETUP
 from ops.data_dir import DataDir
-from ops.wiring import audit, credentials, doctor, exports, notifications
+from ops.wiring import audit, credentials, doctor, exports, forges, notifications
 from ops.wiring.parts import Parts
 from ops.wiring.stores import stores
 from processes.journal import Journal
@@ -62,6 +62,7 @@ async def service(data_dir: DataDir, database_url: str | None, url: str) -> Asyn
             credentials=await credentials.wire(parts),
             doctor=await doctor.wire(parts),
             exports=await exports.wire(parts),
+            forges=await forges.wire(parts),
             notifications=await notifications.wire(parts),
         )
 

@@ -20,6 +20,7 @@ from domain.setup.scope import Scope
 from domain.setup.settings import CACHES
 from domain.tasks import events as e
 from domain.tasks import merging
+from domain.tasks.attempts import head_of
 from domain.tasks.fold import TASK
 from domain.tasks.state import CheckResult, Failure, Hold, Task
 from processes import furnishing
@@ -56,7 +57,7 @@ class Landing:
         first, repository = self._first, self._repository
         tip = await repository.require(self._base)
         target = await Target.find(repository, self._base)
-        if await repository.contains(tip, merging.head_of(first)):
+        if await repository.contains(tip, head_of(first)):
             await self._settle(target, tip)
             return []
         if not await repository.contains(tip, first.begun.based_on):
@@ -75,7 +76,7 @@ class Landing:
         return await self._publish(merges)
 
     async def _fits(self, task: Task, tip: str) -> bool:
-        merged = await self._repository.contains(tip, merging.head_of(task))
+        merged = await self._repository.contains(tip, head_of(task))
         return not merged and await self._repository.contains(tip, task.begun.based_on)
 
     async def _obstruction(self, target: Target) -> Hold | None:
@@ -93,7 +94,7 @@ class Landing:
         merges: list[Merge] = []
         for task in batch:
             try:
-                commit = await build_merge(worktree, merging.head_of(task), merging.message_for(task))
+                commit = await build_merge(worktree, head_of(task), merging.message_for(task))
             except (ConflictError, WorkFailedError) as error:
                 if merges:
                     continue
@@ -152,7 +153,7 @@ class Landing:
 
         async def begin(work: Work) -> None:
             for merge in merges:
-                await work.decide(TASK, merge.task.id, merging.begin_publish, merging.head_of(merge.task), merge.commit)
+                await work.decide(TASK, merge.task.id, merging.begin_publish, head_of(merge.task), merge.commit)
 
         async with self._surroundings.lock("checkout", str(target.checkout or (self._repository.root, self._base))):
             try:

@@ -35,6 +35,7 @@ _FREES_A_SLOT = (
     e.ReviewRequested,
     e.ContestOpened,
     e.EntryFinished,
+    e.ProposalOrdered,
 )
 
 
@@ -66,8 +67,10 @@ class AutoRunner:
 
         async def start(work: Work) -> None:
             for task_id in picked:
-                work.because(causes.of_start(await work.load(TASK, task_id), recent))
-                await work.decide(TASK, task_id, starting.start, await work.setup(), self._installed, work.now)
+                task = await work.load(TASK, task_id)
+                epic = await work.load(TASK, task.member_of) if task.member_of else None
+                work.because(causes.of_start(task, recent))
+                await work.decide(TASK, task_id, starting.start, epic, await work.setup(), self._installed, work.now)
 
         return start
 

@@ -1,7 +1,7 @@
 """Best of N: make the entrants, see them to their end, and hand the winner's work to the parent."""
 
 from domain.log import Entry
-from domain.tasks import contests
+from domain.tasks import attempts, contests
 from domain.tasks import events as e
 from domain.tasks.fold import TASK
 from domain.tasks.state import Task
@@ -44,6 +44,7 @@ async def _follow(work: Work, task: Task, entry: Entry) -> None:
         case e.WinnerChosen(entrant=number):
             if adoption := contests.adopt(task, await work.load(TASK, number)):
                 await work.record(TASK, task.id, adoption)
+                await work.decide(TASK, task.id, attempts.conclude, reviewed=task.attempt.accepted)
                 await work.record(TASK, number, [e.WorkHandedOver()])
             await _withdraw_all(work, task)
         case _ if task.parent:

@@ -1,0 +1,1 @@
+"""One adapter a forge, each behind the same port."""

@@ -1,0 +1,1 @@
+"""One adapter a tracker, each behind the same port."""

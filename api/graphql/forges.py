@@ -1,0 +1,8 @@
+"""GraphQL for forges."""
+
+import strawberry
+
+
+@strawberry.type
+class Query:
+    pass

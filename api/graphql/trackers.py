@@ -1,0 +1,8 @@
+"""GraphQL for trackers."""
+
+import strawberry
+
+
+@strawberry.type
+class Query:
+    pass

@@ -1,0 +1,1 @@
+"""Where the code is hosted: pushes and pull requests."""

@@ -1,0 +1,7 @@
+"""What all events of a Task have in common."""
+
+from domain.log import Event
+
+
+class TaskEvent(Event, frozen=True):
+    pass

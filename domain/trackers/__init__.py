@@ -1,0 +1,1 @@
+"""Issue trackers, and how their issues become Tasks."""

@@ -1,0 +1,5 @@
+"""harmonic forge"""
+
+from cyclopts import App
+
+app = App(name="forge")

@@ -1,0 +1,5 @@
+"""harmonic tracker"""
+
+from cyclopts import App
+
+app = App(name="tracker")

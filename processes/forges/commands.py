@@ -1,0 +1,5 @@
+"""Commands on the Code Repository."""
+
+
+class Forges:
+    pass

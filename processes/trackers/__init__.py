@@ -1,0 +1,1 @@
+"""Polling trackers, and writing back to them."""
