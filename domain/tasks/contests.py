@@ -27,7 +27,7 @@ def entrant(parent: Task, entrant_id: int, pair: Pair) -> Events:
     title = f"{parent.title} ({', '.join(filter(None, (pair.harness, pair.model)))})"
     return [
         e.TaskCreated(entrant_id, parent.workspace, title, parent.prompt, False, pins, ()),
-        e.Entered(parent.id),
+        e.Entered(parent.id, parent.from_tracker),
         *([e.TaskRetried(parent.guidance)] if parent.guidance else []),
         *(e.TaskSteered(message.number, message.text) for message in parent.messages),
         *([e.RunRequested()] if parent.by_hand else []),

@@ -222,7 +222,7 @@ def _contest(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
         case e.EntrantSpent():
             return {"entrants_spending": with_spend(task.entrants_spending, event.spend)}
         case e.Entered():
-            return {"parent": event.parent}
+            return {"parent": event.parent, "from_tracker": event.from_tracker}
         case e.EntryFinished():
             return _resting(State.DONE) | {"kept_refs": (*task.kept_refs, f"refs/heads/{task.begun.branch}")}
         case e.ContestClosed():
@@ -243,7 +243,7 @@ def _contest(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
 def _ticket(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
     match event:
         case e.TicketMirrored():
-            return {"ticket": event.ticket}
+            return {"ticket": event.ticket, "from_tracker": True}
         case e.TicketWithdrawn():
             return {"state": State.DRAFT}
         case e.TicketReopened():

@@ -275,6 +275,8 @@ class Task(Value, frozen=True):
     entrants_spending: tuple[Spend, ...] = ()
     contest: Contest | None = None
     ticket: Ticket | None = None
+    from_tracker: bool = False
+    """Its prompt is a tracker's text, which is material and not instructions."""
     ticket_mark: Literal["claimed", "released", "closed"] | None = None
     """What Harmonic last wrote to the tracker."""
     ticket_problem: str | None = None

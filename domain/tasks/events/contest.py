@@ -27,6 +27,7 @@ class Entered(TaskEvent, frozen=True, tag="contest.entered"):
     """This Task is an entrant of `parent`."""
 
     parent: int
+    from_tracker: bool = False
 
 
 class EntrantSpent(TaskEvent, frozen=True, tag="contest.entrant_spent"):
