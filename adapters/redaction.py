@@ -9,7 +9,7 @@ from typing import Any, NamedTuple
 
 import re2
 
-from domain.exports.patterns import BASELINE, STORED, Pattern
+from domain.exports.patterns import ALWAYS, STORED, Pattern
 
 REACH = 1 << 16
 """A match of up to this many bytes is found whole, wherever a stream's chunks end."""
@@ -17,7 +17,7 @@ REACH = 1 << 16
 _CONTEXT = 4
 _TELLING, _SHORTENED = 6, 400
 _JSON_ESCAPES = {'"': '"', "\\": "\\\\", "/": "/", "\n": "n", "\r": "r", "\t": "t", "\b": "b", "\f": "f"}
-_OWNERS = [name for name, regex in BASELINE.items() for _ in range(re2.compile(regex).groups)]
+_OWNERS = [name for name, regex in ALWAYS.items() for _ in range(re2.compile(regex).groups)]
 
 
 class Cut(NamedTuple):
@@ -53,11 +53,11 @@ class Redactor:
     that a match of one cannot hide part of another's."""
 
     def __init__(self, added: Sequence[Pattern] = (), values: Iterable[str] = ()) -> None:
-        self._raw = [_Rule("", _compile("|".join(BASELINE.values())))]
-        if spelt := sorted({_spellings(value) for value in values if value}):
-            self._raw.insert(0, _Rule(STORED, _compile("|".join(spelt), longest=True)))
+        spelt = sorted({_spellings(value) for value in values if value})
+        stored = [_Rule(STORED, _compile(spelt, longest_match=True))] if spelt else []
         self._added = [_Rule(pattern.id, pattern.compile()) for pattern in added]
-        self._rules = self._raw + self._added
+        self._rules = [*stored, _Rule("", _compile(ALWAYS.values())), *self._added]
+        self._built_in = _compile([*spelt, *ALWAYS.values()], never_capture=True)
 
     def text(self, text: str) -> str:
         data = text.encode(errors="replace")
@@ -91,7 +91,7 @@ class Redactor:
 
     def in_escaped(self, data: bytes) -> Iterator[int]:
         """Where the baseline or a value matches. These, unlike added patterns, see through JSON's escapes."""
-        return (cut.start for rule in self._raw for _, cut in rule.cuts(data))
+        return (match.start() for match in self._built_in.finditer(data))
 
     @property
     def has_added(self) -> bool:
@@ -130,10 +130,12 @@ def without(chunks: Iterable[bytes], cuts: Iterable[Cut]) -> Iterator[bytes]:
         offset += len(chunk)
 
 
-def _compile(regex: str, longest: bool = False) -> Any:
+def _compile(alternatives: Iterable[str], *, longest_match: bool = False, never_capture: bool = False) -> Any:
     options = re2.Options()
-    options.log_errors, options.longest_match, options.max_mem = False, longest, 64 << 20
-    return re2.compile(regex.encode(), options)
+    # The memory is a ceiling, not a cost. Too near it, RE2 falls back on a matcher that is fifty times slower.
+    options.log_errors, options.max_mem = False, 512 << 20
+    options.longest_match, options.never_capture = longest_match, never_capture
+    return re2.compile("|".join(alternatives).encode(), options)
 
 
 def _spellings(value: str) -> str:
@@ -143,7 +145,7 @@ def _spellings(value: str) -> str:
     """
     spelt = [_spelling(character) for character in value]
     head, rest = spelt[:_TELLING], spelt[_TELLING:_SHORTENED]
-    return f"{''.join(spelt)}|{''.join(head)}{''.join(f'(?:{one}' for one in rest)}{')?' * len(rest)}…"
+    return "".join([*head, *(f"(?:…|{one}" for one in rest), *spelt[_SHORTENED:], ")" * len(rest)])
 
 
 def _spelling(character: str) -> str:

@@ -37,6 +37,9 @@ BASELINE = {
 }
 """Always on. What a group captures is the secret, and the text around it stays."""
 
+ALWAYS = BASELINE | {"harmonic-key": r"(hm[ak]_[\w-]{43})"}
+"""With Harmonic's own API keys and agents' keys, whose values it does not keep."""
+
 
 class Pattern(Value, frozen=True, forbid_unknown_fields=True):
     """An added pattern. All that it matches is redacted."""
@@ -57,7 +60,7 @@ class Pattern(Value, frozen=True, forbid_unknown_fields=True):
 
 
 def vet(patterns: Sequence[Pattern], inherited: Sequence[Pattern]) -> None:
-    taken = {STORED, *BASELINE, *(pattern.id for pattern in inherited)}
+    taken = {STORED, *ALWAYS, *(pattern.id for pattern in inherited)}
     for pattern in patterns:
         if pattern.id in taken:
             raise InvalidError(f"A pattern is already called {pattern.id!r}. Choose another id.")

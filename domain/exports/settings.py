@@ -1,5 +1,6 @@
 """Settings for Exports and for retention."""
 
+import re
 from pathlib import PurePosixPath
 from typing import Annotated, Literal
 from urllib.parse import urlsplit
@@ -17,7 +18,6 @@ S3_KEY_ID, S3_SECRET_KEY = "S3_ACCESS_KEY_ID", "S3_SECRET_ACCESS_KEY"
 """The names of the Secrets that the S3 Destination signs with."""
 
 _Line = Annotated[str, Meta(pattern=r"^[^\x00-\x1f]*\Z", max_length=1000)]
-_Bucket = Annotated[str, Meta(pattern=r"^[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]\Z")]
 _Region = Annotated[str, Meta(pattern=r"^[A-Za-z0-9][\w-]{0,62}\Z")]
 _Limit = Annotated[float, Meta(gt=0, le=1e9)]
 
@@ -37,6 +37,12 @@ def _vet_endpoint(scope: Scope, endpoint: str | None) -> None:
     except ValueError:
         # The text is not repeated, as it may hold a password.
         raise InvalidError("An endpoint is a scheme, a host and at most a port. Write https://HOST:PORT.") from None
+
+
+def _vet_bucket(scope: Scope, bucket: str | None) -> None:
+    if bucket and not re.fullmatch(r"[a-z0-9][a-z0-9.-]{1,61}[a-z0-9]", bucket):
+        fix = "Give the name alone: 3 to 63 small letters, digits, '.' or '-'."
+        raise InvalidError(f"{bucket[:80]!r} cannot be a bucket. {fix}")
 
 
 def _vet_prefix(scope: Scope, prefix: str) -> None:
@@ -75,7 +81,9 @@ S3_ENDPOINT = Setting[str | None](
 S3_REGION = Setting[str | None](
     "export.s3.region", _Region | None, None, PER_WORKSPACE, "The bucket's region. With none set, the store is asked."
 )
-S3_BUCKET = Setting[str | None]("export.s3.bucket", _Bucket | None, None, PER_WORKSPACE, "A bucket that exists.")
+S3_BUCKET = Setting[str | None](
+    "export.s3.bucket", _Line | None, None, PER_WORKSPACE, "A bucket that exists.", vet=_vet_bucket
+)
 S3_PREFIX = Setting[str](
     "export.s3.prefix", _Line, "", PER_WORKSPACE, "The folder in the bucket that Exports go under.", vet=_vet_prefix
 )

@@ -2,13 +2,14 @@
 
 import sys
 from getpass import getpass
+from typing import Annotated
 
-from cyclopts import App
+from cyclopts import App, Parameter
 
 from domain.errors import InvalidError
 from ops.cli import terminal
 from ops.cli.jobs import local
-from ops.cli.session import InWorkspace, Session
+from ops.cli.session import InWorkspace, Session, UsageError
 
 app = App(name="secret", help="Credentials that Harmonic keeps, encrypted. Without --workspace, the global ones.")
 
@@ -24,8 +25,16 @@ def list_(*, workspace: InWorkspace = None, session: Session = Session()) -> Non
 
 
 @app.command(name="set")
-def set_(name: str, /, *, workspace: InWorkspace = None, session: Session = Session()) -> None:
+def set_(
+    name: str,
+    /,
+    *more: Annotated[str, Parameter(show=False)],
+    workspace: InWorkspace = None,
+    session: Session = Session(),
+) -> None:
     """Set a Secret. The value is typed at a prompt or piped in, which keeps it out of the shell's history."""
+    if more:
+        raise UsageError("Others could see a value given as an argument. Pipe it in, or type it when asked.")
     client = session.client
     try:
         value = getpass(f"{name}: ") if sys.stdin.isatty() else sys.stdin.buffer.read().decode()

@@ -23,6 +23,7 @@ SECRETS = [
     ("Authorization: Bearer ", "abc12345", "bearer-token"),
     ("bearer ", f"eyJ{BODY}.{BODY}-_.{BODY}==", "bearer-token"),
     ("", f"sk-ant-api03-{BODY}_-x", "sk-api-key"),
+    ("", f"hmk_{BODY}-_45678", "harmonic-key"),
     ("", STORED, "stored-secret"),
     ("", 'pin = "4711"', "pin"),
 ]

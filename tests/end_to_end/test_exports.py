@@ -103,6 +103,16 @@ def test_deleting_a_running_task_exports_it_once_and_an_untouched_one_never(work
     assert inputs == [("operator", "task.created"), ("operator", "task.cancelled"), ("operator", "task.deleted")]
 
 
+def test_what_the_operator_did_is_exported_with_a_task_that_was_closed(workspace, gate, tmp_path):
+    folder, task = export_to(workspace, tmp_path / "exports"), workspace.task(f"{gate}")
+    gate.reached()
+    task.send("steerTask", 'text: "Mind the cache"')
+    task.send("closeTask")
+    inputs = json.loads(unpack(folder / latest(task)["name"])["operator-inputs.json"])
+    assert [row["type"] for row in inputs if row["data"].get("text") == "Mind the cache"] == ["task.steered"]
+    assert "task.closed" in [row["type"] for row in inputs] and len(exports_of(task)) == 1
+
+
 def test_only_the_chosen_dispositions_are_exported(workspace, tmp_path):
     export_to(workspace, tmp_path / "exports")
     workspace.set("export.dispositions", ["cancelled"])
@@ -150,8 +160,8 @@ def test_a_token_is_in_no_exported_file_wherever_it_was_printed(service, workspa
     assert TOKEN.encode() in task.file("prompt.md")
 
 
-def test_an_export_is_partial_when_its_archive_and_its_repository_are_gone(workspace, repo):
-    task = workspace.task("commit('a', 'a')")
+def test_an_export_is_partial_when_its_archive_and_its_repository_are_gone(own_service, repo):
+    task = own_service.workspace(repo).task("commit('a', 'a')")
     task.ends()
     names = eventually(lambda: [file["name"] for file in task["files"]])
     shutil.rmtree(archive_of(task))
@@ -186,6 +196,7 @@ def test_testing_a_directory_leaves_nothing_in_it_or_names_the_fault(service, wo
         ("export.directory.path", "relative/path", "not an absolute path"),
         ("export.s3.endpoint", "minio.example.com:9000", "Write https://HOST:PORT"),
         ("export.s3.endpoint", "https://user:password@example.com", "^((?!password).)*$"),
+        ("export.s3.bucket", "s3://records/team", "Give the name alone"),
         ("archive.retention.days", 0, "cannot be 0"),
     ],
 )

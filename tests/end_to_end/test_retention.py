@@ -11,7 +11,8 @@ def ended(task, days_ago):
     return task
 
 
-def test_an_old_archive_is_pruned_and_the_record_says_so(service, workspace):
+def test_an_old_archive_is_pruned_and_the_record_says_so(own_service, repo):
+    service, workspace = own_service, own_service.workspace(repo)
     old, recent = ended(workspace.task("commit('a', 'a')"), 31), ended(workspace.task("commit('b', 'b')"), 29)
     names = sorted(file["name"] for file in old["files"])
     workspace.set("archive.retention.days", 30)
@@ -26,6 +27,7 @@ def test_an_old_archive_is_pruned_and_the_record_says_so(service, workspace):
     assert kept["size"] == sum(file["size"] for file in recent["files"])
     assert (manifest(download(old))["partial"], manifest(download(recent))["partial"]) == (True, False)
     assert service.cli("jobs", "run", "archive-retention").startswith("Pruned 0 Archives")
+    assert "pruned" in service.cli("audit", "verify")
 
 
 def test_an_archive_is_kept_until_its_failed_export_is_made_good(service, workspace, tmp_path):

@@ -11,6 +11,7 @@ VALUE = "correct-horse-battery"
 def test_a_secret_is_write_only_and_stays_out_of_the_log(service, workspace):
     service.cli("secret", "set", "JIRA_TOKEN", "-w", workspace.name, stdin=f"\ufeff{VALUE}\r\n")
 
+    assert VALUE not in service.cli("secret", "set", "JIRA_TOKEN", VALUE, code=2)
     listed = service.json("secret", "list", "-w", workspace.name)
     assert ("JIRA_TOKEN", workspace.name) in [(secret["name"], secret["workspace"]) for secret in listed]
     assert "JIRA_TOKEN" not in service.cli("secret", "list")
