@@ -6,11 +6,16 @@ from domain.exports.settings import Disposition
 from domain.log import Entry, Event
 from domain.setup.scope import Scope
 from domain.setup.state import SettingChanged, SettingReset
-from domain.tasks.events import TaskCancelled, TaskDeleted, TaskDone
+from domain.tasks.events import EntryFinished, TaskCancelled, TaskDeleted, TaskDone
 from domain.tasks.fold import TASK
 from processes.journal import Journal, Unit, Work
 
-_ENDINGS: dict[type[Event], Disposition] = {TaskDone: "done", TaskCancelled: "cancelled", TaskDeleted: "deleted"}
+_ENDINGS: dict[type[Event], Disposition] = {
+    TaskDone: "done",
+    EntryFinished: "done",
+    TaskCancelled: "cancelled",
+    TaskDeleted: "deleted",
+}
 
 
 class AutoExporter:
