@@ -75,9 +75,8 @@ def set_(
     session: Session = Session(),
 ) -> None:
     """Change a part's text, from the next time that it is sent."""
-    query = (
-        f"mutation($k: String!, $t: String!, $w: String) {{ setPrompt(key: $k, text: $t, workspace: $w) {{ {_PART} }} }}"
-    )
+    query = f"""mutation($k: String!, $t: String!, $w: String) {{
+        setPrompt(key: $k, text: $t, workspace: $w) {{ {_PART} }} }}"""
     saved = session.client.ask(query, k=part, t=_read(file), w=workspace)
     session.show(saved, f"{saved['name']} is saved {f'for {workspace}' if workspace else 'globally'}.")
 
@@ -155,6 +154,8 @@ def _read(file: str) -> str:
     try:
         return (sys.stdin.buffer.read() if file == "-" else Path(file).expanduser().read_bytes()).decode("utf-8-sig")
     except OSError as error:
-        raise InvalidError(f"{file!r} cannot be read: {error.strerror}. Name a file, or - for standard input.") from None
+        raise InvalidError(
+            f"{file!r} cannot be read: {error.strerror}. Name a file, or - for standard input."
+        ) from None
     except UnicodeDecodeError as error:
         raise InvalidError(f"The text is not UTF-8 (at byte {error.start}). Save it as UTF-8.") from None
