@@ -43,8 +43,13 @@ class EntryMapper(Mapper[str]):
         return self.entry(0, str(stored.originator_id), stored.originator_version, stored.topic, stored.state)
 
     def entry(self, position: int, stream: str, version: int, topic: str, state: bytes) -> Entry:
-        held = self._envelope.decode(state)
-        event = self._event(topic, held)
+        try:
+            held = self._envelope.decode(state)
+            event = self._event(topic, held)
+        except (msgspec.DecodeError, UnicodeDecodeError, TypeError) as error:
+            raise NeedsOperatorError(
+                f"Event {position} cannot be read ({error}). Run `harmonic audit verify`."
+            ) from None
         return Entry(position, stream, version, event, held.at, held.actor, held.cause, held.correlation)
 
     def _event(self, topic: str, held: _Envelope) -> Event:

@@ -31,3 +31,4 @@ def test_a_service_is_audited_running_and_stopped_and_cannot_sign_a_cut_log_clea
     record.sql("UPDATE events SET state = 'nonsense' WHERE notification_id = 2")
     found = json.loads(service.cli("audit", "verify", "--json", code=1))["findings"]
     assert [(finding["kind"], finding["position"]) for finding in found] == [("altered", 2), ("removed", head)]
+    assert "Event 2 cannot be read" in service.cli("serve", code=1)

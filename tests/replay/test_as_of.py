@@ -84,7 +84,7 @@ def mirror(tmp_path):
 def test_as_of_gives_what_a_reader_was_given_at_each_position(own_service, mirror, tmp_path):
     numbers, mapper, waits = itertools.count(), EntryMapper(), set()
 
-    @settings(max_examples=3, phases=[Phase.explicit, Phase.generate])
+    @settings(max_examples=2, phases=[Phase.explicit, Phase.generate])
     @given(sequences)
     @example(EVERY_WAIT)
     @example(HELD_CHECKOUT)

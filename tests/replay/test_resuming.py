@@ -37,13 +37,16 @@ def test_subscribers_that_reconnect_after_a_crash_miss_nothing_and_get_nothing_t
     ]
 
 
-def test_a_timeline_subscriber_hears_of_an_export(service, workspace):
+def test_a_timeline_subscriber_hears_of_an_export_and_that_export_verifies(service, workspace, tmp_path):
     task = workspace.task("commit('x', 'x')")
     task.ends()
     task.until(lambda task: not task["branch"] and not task["worktree"])
     query = f"subscription {{ timeline(taskId: {task.id}) {{ type }} }}"
     rows = Client(service.url, service.token).subscribe(query)
     list(islice(rows, len(task.story)))
-    service.cli("export", task.id, "--out", file := workspace.repo.path.parent / "task.tar.gz")
-    assert any(row["type"].startswith("export.") for row in rows)
+    workspace.set("export.directory.path", str(tmp_path))
+    workspace.set("export.directory.enabled", True)
+    service.cli("exports", "again", task.id)
+    assert next(rows)["type"].startswith("export.")
+    (file,) = tmp_path.rglob("*.tar.gz")
     assert service.json("audit", "verify", file)["intact"]
