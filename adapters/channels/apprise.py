@@ -3,6 +3,7 @@
 import asyncio
 import logging
 import re
+from concurrent.futures import ThreadPoolExecutor
 
 from apprise import Apprise, AppriseAsset, NotifyBase, NotifyFormat, NotifyType
 
@@ -31,7 +32,11 @@ async def describe(url: str) -> str:
 
 async def send(url: str, signing_secret: str, delivery_id: str, notice: Notice, link: str) -> None:
     body = "\n".join(line for line in (notice.title, notice.reason, link, f"Notification {delivery_id}") if line)
-    await asyncio.to_thread(_notify, url, notice.headline, body, _TONES.get(notice.type, NotifyType.INFO))
+    # A thread of its own: a few silent servers would fill the default pool, where the log's commits run.
+    thread, tone = ThreadPoolExecutor(1), _TONES.get(notice.type, NotifyType.INFO)
+    sending = thread.submit(_notify, url, notice.headline, body, tone)
+    thread.shutdown(wait=False)
+    await asyncio.wrap_future(sending)
 
 
 def _service(url: str) -> NotifyBase:

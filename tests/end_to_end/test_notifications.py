@@ -4,7 +4,7 @@ from secrets import token_hex
 import pytest
 from standardwebhooks import Webhook
 
-from tests.support.callers import whole_log
+from tests.support.callers import new_key, whole_log
 from tests.support.receiver import Receiver
 from tests.support.repo import Repo
 from tests.support.service import Refusal
@@ -121,7 +121,8 @@ def test_no_notification_or_server_log_holds_a_token_or_a_mention(service, works
     channel(hook, events=["all"])
     channel(f"json://{receiver.address}/apprise", events=["all"])
     workspace.set("attempts.max", 1)
-    split = f"say('@everyone <!channel> {hook} line\\\\n{TOKEN[:12]}'); say('{TOKEN[12:]}')"
+    key = new_key(service)["secret"]
+    split = f"say('@everyone <!channel> {hook} {service.token} {key} line\\\\n{TOKEN[:12]}'); say('{TOKEN[12:]}')"
     quiet = workspace.task(split, title=f"<@U123> needs {TOKEN}")
     quiet.ends("ESCALATED")
     receiver.got(8)
@@ -130,7 +131,7 @@ def test_no_notification_or_server_log_holds_a_token_or_a_mention(service, works
 
     sent = json.dumps([post.json for post in receiver.got(16)], ensure_ascii=False)
     assert "[REDACTED:github-token]" in sent and "everyone" in sent
-    for forbidden in (TOKEN[:10], TOKEN[-10:], hook, "@everyone", "<!channel>", "<@U123>"):
+    for forbidden in (TOKEN[:10], TOKEN[-10:], hook, service.token, key, "@everyone", "<!channel>", "<@U123>"):
         assert forbidden not in sent
     assert TOKEN[:10] not in service.log.read_text()
 
