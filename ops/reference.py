@@ -81,7 +81,7 @@ def _event(event: type[Event]) -> tuple[str, str, str]:
 def _commands() -> str:
     text = generate_markdown_docs(build(), heading_level=2, generate_toc=False, no_root_title=True, skip_preamble=True)
     # For a nested command, cyclopts 5.11 lists the negative flags that the root has turned off.
-    text = re.sub(r"(--([\w-]+)[^`\n]*?), --(?:no|empty)-\2`", r"\1`", text)
+    text = re.sub(r", --(no|empty)-[\w-]+(?=[,`])", "", text)
     text = re.sub(r"\*\*Every command\*\*:\n\n(\* .*\n)+\n?", "", text)
     lead = f"{_MADE} Every command also takes `--json` and `--data-dir`: see [the command line](../cli.md)."
     return f"# Every command\n\n{lead}\n\n{text.strip()}\n"
