@@ -24,7 +24,7 @@ _COUNTS = ("merges", "reverts", "tasks", "attempts", "first_time")
 _SCHEMA = f"""
 CREATE TABLE stats (
     task int,
-    fact text,      -- its 'merge', or its 'outcome' when it last came to rest
+    fact text,      -- a merge commit, or 'outcome' for how it stood when it last came to rest
     workspace text NOT NULL,
     day date NOT NULL,
     harness text NOT NULL,
@@ -71,8 +71,11 @@ async def _fold(db: Database, page: Page) -> None:
         facts[task.id, fact] = {"task": task.id, "fact": fact, "workspace": task.workspace, "day": day} | route | counts
 
     for entry, before, task in page.changes:
+        if task.epic or task.merges_in:  # These only move work that is counted already.
+            continue
         if isinstance(entry.event, Merged):
-            note(task, "merge", entry.at.date(), task.attempt, **{"reverts" if task.reverts else "merges": 1})
+            kind = "reverts" if task.reverts else "merges"
+            note(task, entry.event.commit, entry.at.date(), task.attempt, **{kind: 1})
         elif task.state in _AT_REST and before and before.state not in _AT_REST and (tried := _tries(task)):
             passed = tried[0].outcome == "passed" and not tried[0].waived
             note(task, "outcome", entry.at.date(), tried[0], tasks=1, attempts=len(tried), first_time=int(passed))

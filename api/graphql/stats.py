@@ -14,7 +14,7 @@ from projections import stats
 @strawberry.interface(description="A ratio is null when there is nothing to divide by.")
 class Figures:
     cost: Cost = strawberry.field(description="Of agents and Critics, whether or not the work merged.")
-    merges: int = strawberry.field(description="Reverts are not among them. A best-of-N Task has one.")
+    merges: int = strawberry.field(description="Not reverts or Epics. A best-of-N Task has one.")
     reverts: int
     tasks: int = strawberry.field(
         description="Those that an agent worked on and that came to rest: done, escalated or cancelled. "

@@ -1,5 +1,7 @@
 """The five kinds of prompt, in the order that a piece of work meets them."""
 
+from dataclasses import replace
+
 from domain.errors import unknown
 from domain.prompts import fragments as f
 from domain.prompts import templates as t
@@ -31,6 +33,7 @@ STEERED = Condition("steered", "Operator sent a message")
 PEERS = Condition("peers", "Agent Messages on")
 PEER_WROTE = Condition("peerWrote", "Another agent sent a message")
 PAUSING = Condition("pausing", "Operator is pausing the Task")
+NEW_TURN = Condition("newTurn", "It starts a turn", ON)
 MERGE = Condition(
     "merge",
     "Kind of conflict",
@@ -50,12 +53,24 @@ def _either(choice: Condition, **parts: Part) -> tuple[Slot, ...]:
     return tuple(Slot(part, ((choice, value),), choice) for value, part in parts.items())
 
 
+def _history(previous: Condition) -> tuple[Slot, ...]:
+    return (
+        _when(f.GUIDANCE, GUIDED),
+        _when(f.PRIOR_SESSION, TAKEN_OVER),
+        _when(f.LAST_WORDS, TAKEN_OVER, LAST_WORDS),
+        *_either(previous, failed=f.SELF_HEAL, rejected=f.REJECTION),
+        _when(f.OUTPUT, (previous, "failed"), OUTPUT),
+        _when(f.FINDINGS, (previous, "failed"), FINDINGS),
+        _when(f.COMMENTS, (previous, "rejected"), FINDINGS),
+        _when(t.RESUME, INTERRUPTED),
+    )
+
+
 _MESSAGES = (
     _when(t.LOOP, LOOPING),
     _when(f.OPERATOR_MESSAGE, STEERED),
     _when(f.PEER_MESSAGE, PEERS, PEER_WROTE),
 )
-_REMINDER = _when(f.UNATTENDED, (SOURCE, "mirrored"))
 
 IMPLEMENTATION = Anatomy(
     "implementation",
@@ -63,19 +78,12 @@ IMPLEMENTATION = Anatomy(
     "Opens an Attempt, and briefs any agent that does not know the Task yet.",
     (
         *_either(SOURCE, native=t.TASK, mirrored=t.DRIVE),
-        _when(f.GUIDANCE, GUIDED),
-        _when(f.PRIOR_SESSION, TAKEN_OVER),
-        _when(f.LAST_WORDS, TAKEN_OVER, LAST_WORDS),
-        *_either(PREVIOUS, failed=f.SELF_HEAL, rejected=f.REJECTION),
-        _when(f.OUTPUT, (PREVIOUS, "failed"), OUTPUT),
-        _when(f.FINDINGS, (PREVIOUS, "failed"), FINDINGS),
-        _when(f.COMMENTS, (PREVIOUS, "rejected"), FINDINGS),
-        _when(t.RESUME, INTERRUPTED),
+        *_history(PREVIOUS),
         _when(t.CONFLICT, CONFLICTED),
         _when(t.COMMIT, UNCOMMITTED),
         _when(f.PEER_GUIDE, PEERS),
         *_MESSAGES,
-        _REMINDER,
+        _when(f.UNATTENDED, (SOURCE, "mirrored")),
     ),
 )
 NUDGES = Anatomy(
@@ -85,10 +93,10 @@ NUDGES = Anatomy(
     (
         _when(t.CONTINUE, (SOURCE, "mirrored"), UNFINISHED),
         _when(t.RESUME, INTERRUPTED),
-        _when(t.COMMIT, Condition(UNCOMMITTED.key, UNCOMMITTED.label, ON)),
+        _when(t.COMMIT, replace(UNCOMMITTED, sample=ON)),
         *_MESSAGES,
         _when(t.PAUSE, PAUSING),
-        _REMINDER,
+        _when(f.UNATTENDED, (SOURCE, "mirrored"), NEW_TURN),
     ),
 )
 CONFLICTS = Anatomy(
@@ -98,6 +106,7 @@ CONFLICTS = Anatomy(
     (
         _when(t.RESUME, INTERRUPTED),
         *_either(MERGE, task=t.CONFLICT, epic=t.EPIC_CONFLICT, refresh=t.EPIC_REFRESH),
+        _when(f.GUIDANCE, GUIDED),
         *_MESSAGES,
         _when(f.UNATTENDED, (MERGE, "task"), (SOURCE, "mirrored")),
     ),
@@ -108,9 +117,10 @@ EPIC_FIX = Anatomy(
     "Asks an agent to mend an Epic that fails its checks.",
     (
         Slot(t.EPIC_RESOLVE),
-        Slot(f.SELF_HEAL),
-        _when(f.OUTPUT, OUTPUT),
-        _when(f.FINDINGS, FINDINGS),
+        *_history(replace(PREVIOUS, sample="failed")),
+        _when(t.EPIC_CONFLICT, CONFLICTED),
+        _when(t.COMMIT, UNCOMMITTED),
+        *_MESSAGES,
         Slot(t.EPIC_SUFFIX),
     ),
 )

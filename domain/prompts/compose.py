@@ -10,6 +10,7 @@ from domain.setup.checks import Critic
 from domain.setup.scope import Scope
 from domain.tasks.state import Attempt, Finding, Message, Task
 from domain.tasks.steps import Judge, Order, Turn
+from domain.text import one_line
 
 FEEDBACK_CHARACTERS = 20_000
 
@@ -19,21 +20,24 @@ Holds = dict[Condition, str | bool]
 def for_turn(task: Task, scope: Scope, order: Order, *, new_session: bool, failure_output: str) -> str:
     """An agent in a new Session knows nothing yet, and one that was interrupted is told the Task again."""
     attempt, afresh = task.attempt, new_session or order.repeated
+    anatomy = _anatomy(task, order, afresh=afresh)
     left = attempt.candidate.uncommitted if attempt.candidate and order.step == Turn("commit") else ()
+    merge = "epic" if task.epic else "refresh" if task.merges_in else "task"
     holds: Holds = {
-        a.GUIDED: bool(task.guidance),
+        a.SOURCE: "mirrored" if task.from_tracker and merge == "task" else "native",
+        a.MERGE: merge,
+        a.NEW_TURN: True,
+        a.GUIDED: bool(task.guidance) and not (anatomy is a.CONFLICTS and merge == "task"),
+        a.UNFINISHED: order.step == Turn("continue"),
         a.INTERRUPTED: order.repeated or order.step == Turn("resume"),
         a.CONFLICTED: bool(attempt.conflicts),
         a.UNCOMMITTED: bool(left),
     }
-    values = {"prompt": task.prompt, "guidance": task.guidance or "", "paths": "\n".join(attempt.conflicts or left)}
+    values = _subject(task) | {"guidance": task.guidance or "", "paths": "\n".join(attempt.conflicts or left)}
     if len(task.attempts) > 1:
         looking_back, told = _earlier(task.attempts[-2], failure_output)
         holds |= looking_back | {a.TAKEN_OVER: new_session}
         values |= told
-    anatomy = a.CONFLICTS if attempt.conflicts else a.NUDGES
-    if afresh or order.step == Turn("implement"):
-        anatomy = a.IMPLEMENTATION
     due = [m for m in task.messages if m.delivered_at is None or (afresh and m.kind == "steer")]
     return _say(anatomy, task, Wording(scope), holds, values, due)
 
@@ -58,9 +62,33 @@ def for_judge(task: Task, scope: Scope, judge: Judge) -> str:
     return _review(task, Wording(scope), {a.ROLE: "judge"}, {"entrants": entrants})
 
 
+def _anatomy(task: Task, order: Order, *, afresh: bool) -> Anatomy:
+    """The resolvers of an Epic and of a Refresh say what the work is, so they need no briefing before them."""
+    briefing = a.EPIC_FIX if task.epic else a.IMPLEMENTATION
+    if order.step == Turn("implement"):
+        return briefing
+    if task.attempt.conflicts and (task.epic or task.merges_in or not afresh):
+        return a.CONFLICTS
+    return briefing if afresh else a.NUDGES
+
+
+def _subject(task: Task) -> dict[str, str]:
+    """An entrant has its parent's text, and no ticket of its own."""
+    whole, ticket = f"{task.title}\n\n{task.prompt}", task.ticket
+    return {
+        "prompt": task.prompt,
+        "task": whole if task.from_tracker or task.epic else task.prompt,
+        "ticket": whole,
+        "ticketRef": one_line(ticket.ref) if ticket else f"Task {task.parent or task.id}",
+        "ticketUrl": one_line(ticket.url) if ticket else "",
+        "epic": whole,
+        "epicRef": one_line(task.epic.ref) if task.epic else "",
+    }
+
+
 def _review(task: Task, wording: Wording, holds: Holds, values: dict[str, str]) -> str:
     later = [text for text in (task.guidance, *(message.text for message in task.messages)) if text]
-    shown = {"task": task.prompt, "amendments": "\n\n".join(later)}
+    shown = _subject(task) | {"amendments": "\n\n".join(later)}
     return _say(a.REVIEW, task, wording, holds | {a.AMENDED: bool(later)}, values | shown)
 
 

@@ -33,7 +33,7 @@ def included(text: str) -> list[str]:
 def fenced(material: str) -> str:
     """Text inside a fence that it cannot close."""
     fence = "`" * max([3, *(len(run) + 1 for run in re.findall("`+", material))])
-    return f"{fence}\n{material.rstrip()}\n{fence}"
+    return "\n".join((fence, material.rstrip("\n"), fence))
 
 
 def as_meant(typed: str) -> str:

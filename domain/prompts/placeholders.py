@@ -22,7 +22,8 @@ PLACEHOLDERS = {
     "branch": Placeholder("The branch that the work is on.", "harmonic/task-12"),
     "baseBranch": Placeholder("The branch that the work merges into.", "main"),
     "prompt": Placeholder("The Task's prompt, as written.", _TASK),
-    "ticketRef": Placeholder("The ticket's number or key.", "#48"),
+    "ticketRef": Placeholder("The ticket's number or key.", "48"),
+    "ticketUrl": Placeholder("The ticket's address, if it has one.", "https://tracker.example/shop/48"),
     "ticket": Placeholder(
         "The ticket's title and body.", "Import has no dry run\n\nShow what would change, and write nothing.", True
     ),
@@ -43,9 +44,9 @@ PLACEHOLDERS = {
     "message": Placeholder("What the operator wrote.", "Keep the old option names working."),
     "sender": Placeholder("The Task whose agent wrote.", "Task 14"),
     "peerMessage": Placeholder("What that agent wrote.", "I am renaming importer/rows.py to records.py.", True),
-    "epicRef": Placeholder("The Epic's number or key.", "#40"),
+    "epicRef": Placeholder("The Epic's number or key.", "40"),
     "epic": Placeholder("The Epic's title and body.", "Safer imports\n\nEvery import can be tried and undone.", True),
-    "task": Placeholder("The text of the Task under review.", _TASK, True),
+    "task": Placeholder("The Task's text.", _TASK, True),
     "amendments": Placeholder(
         "The operator's guidance and steers for that Task.", "Keep the old option names working.", True
     ),

@@ -23,8 +23,10 @@ def sample(anatomy: Anatomy, scope: Scope, conditions: Mapping[str, str], values
             raise unknown("placeholder", name, PLACEHOLDERS, "`harmonic prompt show PART` lists those of a part.")
     chosen = {key: conditions.get(key, condition.sample) for key, condition in known.items()}
     samples = {name: placeholder.sample for name, placeholder in PLACEHOLDERS.items()}
-    if anatomy is anatomies.EPIC_FIX or chosen.get(anatomies.MERGE.key, "task") != "task":
-        samples["branch"] = "epic/40"
     if scope.level is not Level.GLOBAL:
         samples |= {"workspace": scope.workspace.name, "baseBranch": scope.base_branch}
+    if anatomy is anatomies.EPIC_FIX or chosen.get(anatomies.MERGE.key) == "epic":
+        samples["branch"] = "epic/40"
+    if chosen.get(anatomies.MERGE.key) == "refresh":
+        samples |= {"baseBranch": "epic/40", "task": "Merge main into epic/40."}
     return Situation(chosen, {**samples, **values})
