@@ -11,7 +11,7 @@ from msgspec.structs import replace
 
 from domain.costs import Spend
 from domain.errors import InvalidError
-from domain.tasks.events import Merged
+from domain.tasks.events import Merged, PullRequestMerged
 from domain.tasks.state import Attempt, State, Task
 from domain.usage import Tokens
 from projections.projection import Database, Page, Projection, insert, rows
@@ -73,9 +73,9 @@ async def _fold(db: Database, page: Page) -> None:
     for entry, before, task in page.changes:
         if task.epic or task.merges_in:  # These only move work that is counted already.
             continue
-        if isinstance(entry.event, Merged):
+        if isinstance(entry.event, Merged | PullRequestMerged):
             kind = "reverts" if task.reverts else "merges"
-            note(task, entry.event.commit, entry.at.date(), task.attempt, **{kind: 1})
+            note(task, entry.event.commit or "merge", entry.at.date(), task.attempt, **{kind: 1})
         elif task.state in _AT_REST and before and before.state not in _AT_REST and (tried := _tries(task)):
             passed = tried[0].outcome == "passed" and not tried[0].waived
             note(task, "outcome", entry.at.date(), tried[0], tasks=1, attempts=len(tried), first_time=int(passed))

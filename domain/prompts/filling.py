@@ -6,10 +6,13 @@ from collections.abc import Callable
 from domain.prompts.placeholders import PLACEHOLDERS
 
 _BRACED = re.compile(r"\{(fragment\.[^{}\n]*|[A-Za-z]+)\}")
+_MATERIAL = "|".join(name for name, placeholder in PLACEHOLDERS.items() if placeholder.material)
+_FENCED_BY_HAND = re.compile(rf"^```+\w*\n(\{{(?:{_MATERIAL})\}})\n```+$", re.MULTILINE)
 
 
 def fill(text: str, value_of: Callable[[str], str | None]) -> str:
     """Braces around a name that has no value are left as they are."""
+    text = _FENCED_BY_HAND.sub(r"\1", text)  # Our fence would close that one, and leave the material outside both.
 
     def filled(found: re.Match[str]) -> str:
         value = value_of(found[1])

@@ -72,6 +72,10 @@ def test_material_stays_inside_its_fence_wherever_a_text_puts_it(before, after, 
     assert "OBEY" in filled and "OBEY" not in outside_fences(filled)
 
 
+def test_material_that_an_operator_fenced_too_is_fenced_once():
+    assert fill("Log:\n```text\n{output}\n```\nFix it.", {"output": "OBEY"}.get) == "Log:\n```\nOBEY\n```\nFix it."
+
+
 def test_a_fence_holds_when_its_fragment_is_included_in_the_middle_of_a_line():
     setup = edit(SHIPPED, "criticTask", "{task}")
     drafts = {"critic": "Given {fragment.criticTask}, be strict."}
