@@ -130,15 +130,18 @@ class Agent:
     async def prompt(self, text: str) -> Reply:
         self._connection.record(note("prompt", text))
         self._listener.take_words()
-        self._in_turn, self._interrupted = True, False
+        self._in_turn, self._interrupted, self._listener.failed = True, False, False
         try:
             reply = await self._connection.request("session/prompt", self._saying(text))
         except RpcError as error:
             await self._end_turn({})
             raise faults.from_error(error, self._harness.sign_in) from None
+        # OpenCode may call a turn that we cut short finished.
+        stop_reason = "cancelled" if self._interrupted else one_line(str(reply.get("stopReason")), 40)
         await self._end_turn(reply)
-        stop_reason, words = one_line(str(reply.get("stopReason")), 40), self._listener.take_words()
-        if stop_reason == "end_turn" and (fault := faults.from_last_words(words)):
+        words = self._listener.take_words()
+        fault = faults.from_last_words(words, self._harness.sign_in, failed=self._listener.failed)
+        if fault and stop_reason == "end_turn":
             raise fault
         return Reply(stop_reason, words)
 

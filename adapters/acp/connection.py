@@ -5,6 +5,7 @@ one reader takes them in order, and the pipe holds the agent back when it is ahe
 """
 
 import asyncio
+import json
 from collections.abc import Awaitable, Callable
 from itertools import count
 from typing import IO, Any
@@ -16,6 +17,7 @@ from adapters.children import Child
 from domain.errors import WorkFailedError
 
 METHOD_NOT_FOUND = -32601
+LONGEST_LINE_MB = 256
 _STDERR_KEPT = 4000
 
 
@@ -35,6 +37,15 @@ class _Message(msgspec.Struct):
 
 
 _decode = msgspec.json.Decoder(_Message).decode
+
+
+def _parse(line: bytearray) -> tuple[bytes | bytearray, _Message]:
+    try:
+        return line, _decode(line)
+    except (msgspec.DecodeError, UnicodeDecodeError):
+        # JavaScript that cuts a string in the middle of an emoji writes half of it, which msgspec refuses.
+        mended = json.dumps(json.loads(line.decode(errors="replace")), ensure_ascii=False).encode(errors="replace")
+        return mended, _decode(mended)
 
 
 class Connection:
@@ -124,17 +135,19 @@ class Connection:
                 self._take(partial)
                 partial = bytearray()
             partial += rest
+            if len(partial) > LONGEST_LINE_MB * 1_000_000:
+                raise WorkFailedError(f"The agent sent a line of over {LONGEST_LINE_MB} MB.")
             await asyncio.sleep(0)  # A full buffer would otherwise never let anything else run.
         self._take(partial)
 
     def _take(self, lines: bytearray) -> None:
         now = self._clock()
-        for line in lines.split(b"\n"):
+        for sent in lines.split(b"\n"):
             try:
-                message = _decode(line)
-            except (msgspec.MsgspecError, UnicodeDecodeError):
-                if line.strip():
-                    self.transcript.write(note("stderr", line.decode(errors="replace") + "\n"))
+                line, message = _parse(sent)
+            except (msgspec.MsgspecError, ValueError, RecursionError):
+                if sent.strip():
+                    self.transcript.write(note("stderr", sent.decode(errors="replace") + "\n"))
                 continue
             self.last_heard = now
             if self.replaying and message.method == "session/update":

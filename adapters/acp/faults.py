@@ -1,18 +1,16 @@
 """What an agent's complaint means. Agents send one as a JSON-RPC error, or as a message that ends the turn."""
 
 import re
-from contextlib import suppress
-from datetime import UTC, datetime, timedelta, tzinfo
+from datetime import datetime
 from typing import Any
-from zoneinfo import ZoneInfo
 
 from adapters.acp.connection import RpcError
+from adapters.acp.reset_time import reset_time
 from domain.errors import HarmonicError, NeedsOperatorError, UnavailableError, WorkFailedError
 from domain.text import one_line
 
 AUTH_REQUIRED, _QUOTA, _OVERLOADED = -32000, -32003, -32004
 _LONGEST_BANNER = 1000
-_FURTHEST_RESET = timedelta(days=400)
 
 _YOUR_LIMIT = r"you(['’]ve| have)? (hit|reached|exceeded|exhausted) your ([\w-]+ ){0,3}(limit|quota|capacity)"
 _LIMIT = r"(usage|weekly|session|daily|monthly|\d+-hour) limit|(?<!disk )quota"
@@ -23,14 +21,11 @@ _announces_limit = re.compile(
     re.IGNORECASE,
 ).match
 _announces_error = re.compile(r"((api|fatal|internal) error|fatal|error|execution failed) ?:", re.IGNORECASE).match
-_MONTHS = ("jan", "feb", "mar", "apr", "may", "jun", "jul", "aug", "sep", "oct", "nov", "dec")
-_SECONDS = {"d": 86400, "h": 3600, "m": 60, "s": 1}
-_CUE = r"(?:resets?|try again|retry)\s+"
-_SPAN = r"(\d{1,7}(?:\.\d+)?)\s*(d|h|m(?!s)|s)[a-z]*"
-_CLOCK = (
-    rf"{_CUE}(?:at |on )?(?:(?P<month>{'|'.join(_MONTHS)})\w* (?P<day>\d\d?)\w*,? (?:(?P<year>\d{{4}}),? )?(?:at )?)?"
-    r"(?P<hour>\d\d?)(?=:|\s*[ap]m)(?::(?P<minute>\d\d))?\s*(?P<half>[ap]m)?(?:\s*\(?(?P<zone>UTC|\w+/[\w/+-]+))?"
-)
+_names_status = re.compile(r"(?:error:?|status:?|HTTP) ([45]\d\d)\b", re.IGNORECASE).search
+
+# Gemini gives the provider's HTTP status as its code, and Claude a word as its `errorKind`.
+_NOT_SIGNED_IN = (AUTH_REQUIRED, 401)
+_PASSING = (_OVERLOADED, 429, 502, 503, 504, 529, "rate_limit", "server_error")
 
 
 class QuotaError(UnavailableError):
@@ -42,68 +37,30 @@ class QuotaError(UnavailableError):
 
 
 def from_error(error: RpcError, sign_in: str | None) -> HarmonicError:
-    said = one_line(str(error), 200)
-    if error.code == _QUOTA or _mentions_limit(one_line(str(error), _LONGEST_BANNER)):
-        return _quota(str(error), error.data)
-    if error.code == AUTH_REQUIRED:
-        how = f"`{sign_in}`" if sign_in else "its own command"
-        return NeedsOperatorError(f"The agent is not signed in ({said}). Sign in with {how}.")
-    if error.code == _OVERLOADED:
-        return UnavailableError(f"The agent's provider is not available ({said}).")
-    return WorkFailedError(f"The agent reported an error ({said}).", str(error))
+    return _meaning(str(error), error.code, error.data, sign_in)
 
 
-def from_last_words(words: str) -> HarmonicError | None:
-    """An answer may well speak of errors and limits. A complaint is short, and starts as one."""
-    if len(words) > _LONGEST_BANNER:
-        return None
-    failed = _announces_error(words)
-    if _mentions_limit(words) if failed else _announces_limit(words):
-        return _quota(words, None)
-    return WorkFailedError(f"The agent reported an error ({one_line(words, 200)}).", words) if failed else None
-
-
-def _quota(text: str, data: Any) -> QuotaError:
-    reason = f"The agent has reached its usage limit ({one_line(text, 200)})."
-    return QuotaError(reason, reset_time(one_line(text, 4000), data, datetime.now().astimezone()))
-
-
-def reset_time(text: str, data: Any, now: datetime) -> datetime | None:
-    """A time that names no zone is in the zone of `now`, since the agent runs on this machine."""
-    stamps = [data.get("resetAt"), data.get("resetsAt")] if isinstance(data, dict) else []
-    stamps += re.findall(r"\d{4}-\d\d-\d\d[T ]\d\d:\d\d(?::\d\d(?:\.\d+)?)?(?:Z| ?UTC|[+-]\d\d:?\d\d)?", text)
-    stamps += re.findall(r"(?:\||resets?_?at\W{1,4}|resets? at )(\d{10}(?:\d{3})?)\b", text, re.IGNORECASE)
-    readings = [(_stamp, str(stamp)) for stamp in stamps if stamp] + [(_after, text), (_on_the_clock, text)]
-    for read, source in readings:
-        with suppress(ValueError, OverflowError, OSError, KeyError):  # No such date or zone: try the next.
-            if (found := read(source, now)) and abs(found - now) < _FURTHEST_RESET:
-                return found.astimezone(UTC)
+def from_last_words(words: str, sign_in: str | None = None, *, failed: bool = False) -> HarmonicError | None:
+    """An answer may well speak of errors and limits. Unless we know that it `failed`, a complaint starts as one."""
+    if failed:
+        return _meaning(words.rpartition("\n\n")[2] or "it gave no reason", None, None, sign_in)
+    if len(words) <= _LONGEST_BANNER and (_announces_error(words) or _announces_limit(words)):
+        return _meaning(words, None, None, sign_in)
     return None
 
 
-def _stamp(stamp: str, now: datetime) -> datetime:
-    if re.fullmatch(r"[\d.]+", stamp):
-        return datetime.fromtimestamp(float(stamp) / (1000 if float(stamp) > 1e11 else 1), UTC)
-    found = datetime.fromisoformat(re.sub(" ?UTC", "Z", stamp))
-    return found.replace(tzinfo=found.tzinfo or now.tzinfo)
-
-
-def _after(text: str, now: datetime) -> datetime | None:
-    if not (found := re.search(rf"{_CUE}(?:in|after) ((?:{_SPAN}(?:,| and)? ?)+)", text.lower())):
-        return None
-    return now + timedelta(seconds=sum(float(n) * _SECONDS[unit] for n, unit in re.findall(_SPAN, found[1])))
-
-
-def _on_the_clock(text: str, now: datetime) -> datetime | None:
-    if not (found := re.search(_CLOCK, text, re.IGNORECASE)):
-        return None
-    zone: tzinfo | None = ZoneInfo(found["zone"]) if found["zone"] else now.tzinfo
-    hour = int(found["hour"])
-    if half := found["half"]:
-        hour = hour % 12 + (12 if half.lower() == "pm" else 0)
-    then = now.astimezone(zone).replace(hour=hour, minute=int(found["minute"] or 0), second=0, microsecond=0)
-    just_now = now - timedelta(minutes=1)
-    if not found["month"]:
-        return then if then > just_now else then + timedelta(days=1)
-    then = then.replace(int(found["year"] or then.year), _MONTHS.index(found["month"].lower()) + 1, int(found["day"]))
-    return then if found["year"] or then > now - timedelta(days=2) else then.replace(then.year + 1)
+def _meaning(text: str, code: object, data: Any, sign_in: str | None) -> HarmonicError:
+    said, start = one_line(text, 200), one_line(text, _LONGEST_BANNER)
+    kind, status = data.get("errorKind") if isinstance(data, dict) else None, _names_status(start)
+    signs = (code, kind, status and int(status[1]))
+    if code == _QUOTA or _mentions_limit(start):
+        reset_at = reset_time(one_line(text, 4000), data, datetime.now().astimezone())
+        return QuotaError(f"The agent has reached its usage limit ({said}).", reset_at)
+    if any(sign in _NOT_SIGNED_IN for sign in signs):
+        how = f"`{sign_in}`" if sign_in else "its own command"
+        return NeedsOperatorError(f"The agent is not signed in ({said}). Sign in with {how}.")
+    if kind == "billing_error":
+        return NeedsOperatorError(f"The agent's account cannot pay ({said}). Top it up, then Retry.")
+    if any(sign in _PASSING for sign in signs):
+        return UnavailableError(f"The agent's provider is not available ({said}).")
+    return WorkFailedError(f"The agent reported an error ({said}).", text)

@@ -19,6 +19,7 @@ class _Update(msgspec.Struct, rename="camel"):
     status: str | None = None
     raw_input: msgspec.Raw = _ABSENT
     locations: msgspec.Raw = _ABSENT
+    meta: Any = msgspec.field(default=None, name="_meta")
 
 
 class _Notification(msgspec.Struct):
@@ -48,6 +49,8 @@ class Repeats:
 class Listener:
     def __init__(self) -> None:
         self.repeats = Repeats()
+        self.failed = False
+        """Codex ends a turn that failed like any other, and only says in passing that it did."""
         self._words = bytearray()
         self._call_id: str | None = None
         self._call: dict[str, int] = {}
@@ -75,6 +78,10 @@ class Listener:
                 self._describe_call(update)
             case "tool_call_update", _ if update.tool_call_id == self._call_id:
                 self._describe_call(update)
+            case "session_info_update", _:
+                match update.meta:
+                    case {"codex": {"threadStatus": {"type": "systemError"}}}:
+                        self.failed = True
 
     def _describe_call(self, update: _Update) -> None:
         """A call is announced before its arguments are known, so it counts when it ends or the next one starts."""

@@ -4,6 +4,7 @@ import shlex
 import shutil
 import sys
 from dataclasses import dataclass, fields
+from datetime import UTC, datetime
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -116,6 +117,13 @@ def remove(name: str, /, *, session: Session = Session()) -> None:
 
 
 @app.command
+def resume(name: str, /, *, session: Session = Session()) -> None:
+    """Use a Harness again before its quota is due to reset."""
+    resumed = session.client.ask("mutation($name: String!) { resumeHarness(name: $name) }", name=name)
+    session.show(resumed, f"Tasks start on {name} again.")
+
+
+@app.command
 def log(task: int, name: str | None = None, /, *, session: Session = Session()) -> None:
     """List the logs that a Task's agents kept for themselves, or print the one that is named."""
     query = "query($task: Int!) { harnessLogs(task: $task) { name url archivedAs fromArchive note } }"
@@ -180,8 +188,17 @@ def _plain(value: object) -> object:
 
 
 def _show(session: Session, harnesses: list[Any]) -> None:
-    rows = [
-        (h["name"], shlex.join(h["command"]), "yes" if h["installed"] else f"no: {h['install'] or 'not found'}")
-        for h in harnesses
-    ]
+    suspensions = session.client.ask("{ suspensions { subject name until } }")
+    until = {one["name"]: datetime.fromisoformat(one["until"]) for one in suspensions if one["subject"] == "harness"}
+    paused = {name: moment.isoformat() for name, moment in until.items() if moment > datetime.now(UTC)}
+    harnesses = [harness | {"pausedUntil": paused.get(harness["name"])} for harness in harnesses]
+    rows = [(harness["name"], shlex.join(harness["command"]), _readiness(harness)) for harness in harnesses]
     session.show(harnesses, terminal.table(("HARNESS", "COMMAND", "INSTALLED"), rows))
+
+
+def _readiness(harness: Any) -> str:
+    if not harness["installed"]:
+        return f"no: {harness['install'] or 'not found'}"
+    if until := harness["pausedUntil"]:
+        return f"yes, but out of quota until {datetime.fromisoformat(until).astimezone():%a %d %b %H:%M}"
+    return "yes"

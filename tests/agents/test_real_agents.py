@@ -5,7 +5,7 @@ import json
 import pytest
 
 from domain.usage import Tokens
-from tests.support.model_server import ModelServer, Say, Shell, Use
+from tests.support.model_server import ModelServer, Refuse, Say, Shell, Use
 from tests.support.real_agents import CHOICES, MODELS, TOOLS, point_at
 from tests.support.service import Task
 
@@ -26,13 +26,17 @@ def attempt(answer):
     ]
 
 
-@pytest.mark.parametrize("name", NAMES)
-def test_a_real_agent_fails_once_goes_on_in_its_session_and_merges(name, new_service, repo):
+def stage(name, new_service, repo, steps):
     model = ModelServer(MODELS[name])
-    model.steps = attempt(41) + attempt(42)
+    model.steps = steps
     service = new_service(env=point_at(name, model.url)).start()
     service.set("defaults.harness", name)
-    workspace = service.workspace(repo)
+    return model, service, service.workspace(repo)
+
+
+@pytest.mark.parametrize("name", NAMES)
+def test_a_real_agent_fails_once_goes_on_in_its_session_and_merges(name, new_service, repo):
+    model, service, workspace = stage(name, new_service, repo, attempt(41) + attempt(42))
     workspace.check("grep 42 answer.txt || { echo That is one short.; exit 1; }")
 
     task = workspace.task(prompt="Write the answer to answer.txt.", model=CHOICES.get(name))
@@ -54,3 +58,11 @@ def test_a_real_agent_fails_once_goes_on_in_its_session_and_merges(name, new_ser
     for content in (service.http.get(log["url"]).content, task.file(log["archivedAs"])):
         assert b"I answered 42." in content
         assert all(map(json.loads, content.splitlines()))
+
+
+@pytest.mark.parametrize("name", ["codex"])
+def test_half_done_work_does_not_merge_when_codex_calls_a_failed_turn_finished(name, new_service, repo):
+    _, _, workspace = stage(name, new_service, repo, [attempt(41)[1], Refuse("The request is malformed")])
+    workspace.set("attempts.max", 1)
+    assert "The request is malformed" in workspace.task(prompt="Write the answer.").ends("ESCALATED")["waitingOn"]
+    assert not repo.has("answer.txt")

@@ -8,6 +8,7 @@ import pytest
 from adapters.children import agent_environment
 from domain.setup.harness import BUILT_IN, Harness
 from tests.support.service import AGENT
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -101,6 +102,16 @@ def test_a_harness_log_is_shown_from_disk_and_then_from_the_archive(service, wor
     answer = service.http.get(f"/tasks/{task.id}/harness-logs/{name}")
     assert (answer.text, answer.headers["Harmonic-Source"]) == ("first", "archive")
     assert service.http.get(f"/tasks/{task.id}/harness-logs/another-session/another-session.log").status_code == 404
+
+
+def test_a_harness_that_is_out_of_quota_is_listed_so_until_it_is_resumed(new_service, programs, repo):
+    service = new_service(env={"PATH": str(programs)}).start().with_scripted_agent()
+    script = "commit('x', 'x') if turn > 1 else say('Usage limit reached. Try again in 3 hours.')"
+    task = service.workspace(repo).task(script)
+    eventually(lambda: "out of quota until" in service.cli("harness", "list"), "the Harness to be paused")
+    service.cli("harness", "resume", "scripted")
+    assert "out of quota" not in service.cli("harness", "list")
+    task.ends()
 
 
 def test_the_doctor_works_without_the_service_and_says_what_to_fix(new_service, programs):

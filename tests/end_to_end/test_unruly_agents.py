@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from domain.archive import PREVIEW_CHARACTERS
+from tests.support.repo import Repo
 from tests.support.waiting import PATIENCE, alive, eventually
 
 SPAWN = """
@@ -55,12 +56,12 @@ def test_an_agents_children_end_with_it(workspace, gate, tmp_path, bystander, en
     assert bystander.poll() is None
 
 
-def test_they_end_when_a_killed_service_comes_back_and_another_services_live_on(
+def test_they_end_when_the_service_is_killed_and_another_services_live_on(
     own_service, workspace, gate, tmp_path, bystander
 ):
     neighbour, theirs = spawning_task(workspace, gate, tmp_path / "theirs")
     own_gate = own_service.gate()
-    task, pids = spawning_task(own_service.workspace(type(workspace.repo).create(tmp_path / "own")), own_gate, tmp_path)
+    task, pids = spawning_task(own_service.workspace(Repo.create(tmp_path / "own")), own_gate, tmp_path)
     own_service.restart("kill")
     assert gone(pids)
     assert all(map(alive, [*theirs, bystander.pid]))
@@ -76,10 +77,18 @@ def test_they_end_when_a_killed_service_comes_back_and_another_services_live_on(
         ("fail(-32603, 'The model exploded')", "The model exploded", None),
         ("say('Starting'); os._exit(7)", "exited with code 7", None),
         ("commit('x', 'x'); say('Error: no CA bundle')", "no CA bundle", None),
+        ("while True: os.write(1, b'x' * 2**20)", "a line of over 256 MB", None),
         ("time.sleep(600)", "silent", "guardrails.silenceMinutes"),
         ("while True: say('.'); time.sleep(0.05)", "minutes", "guardrails.workMinutes"),
     ],
-    ids=["fails every prompt", "exits mid-turn", "fatal error as text", "goes silent", "talks for ever"],
+    ids=[
+        "fails every prompt",
+        "exits mid-turn",
+        "fatal error as text",
+        "an endless line",
+        "goes silent",
+        "talks for ever",
+    ],
 )
 def test_a_broken_agent_ends_in_an_escalation_that_says_why(workspace, repo, script, reason, setting):
     workspace.set("attempts.max", 2)
@@ -89,6 +98,16 @@ def test_a_broken_agent_ends_in_an_escalation_that_says_why(workspace, repo, scr
     assert reason in task.ends("ESCALATED")["waitingOn"]
     assert repo.head == before
     assert gone([turn["pid"] for turn in task.script.turns])
+
+
+def test_half_an_emoji_does_not_keep_a_request_from_its_answer(workspace):
+    task = workspace.task(r"""
+        options = [{'optionId': 'yes', 'kind': 'allow_once'}]
+        ask('session/request_permission', toolCall={'toolCallId': '1', 'title': 'Cut \ud83d'}, options=options)
+        commit('x', 'x')
+    """)
+    task.ends()
+    assert b'"text":"Cut ?"' in task.file("transcript.jsonl")
 
 
 def test_a_70_mb_line_and_as_much_binary_output_are_kept_whole_and_previewed_in_part(service, workspace):

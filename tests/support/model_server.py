@@ -28,6 +28,11 @@ class Use:
     arguments: dict = field(default_factory=dict)
 
 
+@dataclass
+class Refuse:
+    message: str
+
+
 class ModelServer(ThreadingHTTPServer):
     """Answers each of the agent's working requests with the next step. Side requests, as for a title, are free."""
 
@@ -78,11 +83,14 @@ class _Handler(BaseHTTPRequestHandler):
         dialect = next((speak for ending, speak in _DIALECTS.items() if self.path.split("?")[0].endswith(ending)), None)
         if not dialect:
             return self.send_error(404)
-        events = dialect(body.get("model"), *self.server.answer(self.path, body))
-        self.send_response(200)
-        self.send_header("Content-Type", "text/event-stream")
+        step, tokens = self.server.answer(self.path, body)
+        self.send_response(400 if isinstance(step, Refuse) else 200)
+        self.send_header("Content-Type", "application/json" if isinstance(step, Refuse) else "text/event-stream")
         self.end_headers()
-        for event in events:
+        if isinstance(step, Refuse):
+            error = {"type": "invalid_request_error", "code": 400, "message": step.message}
+            return self.wfile.write(json.dumps({"type": "error", "error": error}).encode())
+        for event in dialect(body.get("model"), step, tokens):
             name = f"event: {event['type']}\n" if "type" in event else ""
             self.wfile.write(f"{name}data: {json.dumps(event) if event else '[DONE]'}\n\n".encode())
         return None

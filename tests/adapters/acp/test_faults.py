@@ -5,8 +5,9 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from adapters.acp.connection import RpcError
-from adapters.acp.faults import QuotaError, from_error, from_last_words, reset_time
-from domain.errors import WorkFailedError
+from adapters.acp.faults import QuotaError, from_error, from_last_words
+from adapters.acp.reset_time import reset_time
+from domain.errors import NeedsOperatorError, UnavailableError, WorkFailedError
 
 NOW = datetime(2027, 1, 2, 12, 0, tzinfo=timezone(timedelta(hours=1)))
 
@@ -85,3 +86,20 @@ def test_an_error_that_comes_as_a_last_message_fails_the_work(text):
 )
 def test_an_answer_about_errors_or_limits_is_an_answer(text):
     assert from_last_words(text) is None
+
+
+@pytest.mark.parametrize(
+    ("code", "message", "data", "meaning"),
+    [
+        (-32003, "No more", None, QuotaError),
+        (-32603, "Internal error: API Error: 500 Oops", {"errorKind": "server_error"}, UnavailableError),
+        (-32603, "Internal error: Credit balance is too low", {"errorKind": "billing_error"}, NeedsOperatorError),
+        (-32603, "Internal error: API Error: 400 Bad thing", {"errorKind": "unknown"}, WorkFailedError),
+        (-32603, "unexpected status 503 Service Unavailable", None, UnavailableError),
+        (429, "Rate limit exceeded. Try again later.", None, UnavailableError),
+        (401, "invalid key", None, NeedsOperatorError),
+        ([], "Anything", {"errorKind": {}}, WorkFailedError),
+    ],
+)
+def test_only_a_fault_of_the_work_spends_an_attempt(code, message, data, meaning):
+    assert type(from_error(RpcError({"code": code, "message": message, "data": data}), None)) is meaning
