@@ -75,7 +75,7 @@ async def _fold(db: Database, page: Page) -> None:
             continue
         if isinstance(entry.event, Merged | PullRequestMerged):
             kind = "reverts" if task.reverts else "merges"
-            note(task, entry.event.commit or "merge", entry.at.date(), task.attempt, **{kind: 1})
+            note(task, entry.event.commit, entry.at.date(), task.attempt, **{kind: 1})
         elif task.state in _AT_REST and before and before.state not in _AT_REST and (tried := _tries(task)):
             passed = tried[0].outcome == "passed" and not tried[0].waived
             note(task, "outcome", entry.at.date(), tried[0], tasks=1, attempts=len(tried), first_time=int(passed))

@@ -40,5 +40,5 @@ def fenced(material: str) -> str:
 
 
 def as_meant(typed: str) -> str:
-    """Without what editors and browsers add: a byte-order mark, their line endings, blank space at either end."""
-    return re.sub(r"\r\n?", "\n", typed.removeprefix("\ufeff")).strip()
+    """Without what editors and browsers add: a byte-order mark, their line endings, blanks that cannot be seen."""
+    return "\n".join(line.rstrip() for line in typed.removeprefix("\ufeff").splitlines()).strip()

@@ -79,7 +79,7 @@ def test_the_cli_sets_shows_finds_previews_and_reverts(workspace, tmp_path):
         return workspace.service.cli("prompt", *words, "-w", workspace.name, **options)
 
     file = tmp_path / "from notepad.txt"
-    file.write_bytes("\ufeffSoignez ça.\r\n\r\n{prompt}\r\n".encode())
+    file.write_bytes("\ufeffSoignez ça. \r\n\r\n{prompt}\r\n".encode())
     prompt("set", "task", file)
     assert workspace.service.json("prompt", "show", "task", "-w", workspace.name)["text"] == "Soignez ça.\n\n{prompt}"
     assert "template, modified" in prompt("list", "implementation")
