@@ -96,6 +96,9 @@ class Views:
                         entries, _ = await asyncio.gather(self._log.read(position, _PAGE), _fold(db, entries))
                 await db.execute("".join(projection.indexes for projection in PROJECTIONS).encode())
             self._advance(position)
+            if folded > _PAGE:  # Statistics of nearly empty tables would make plans that do not bear growth.
+                tables = await rows(db, "SELECT tablename FROM pg_tables WHERE schemaname = %s", [SCHEMA])
+                await db.execute(f"ANALYZE {', '.join(table for (table,) in tables)}".encode())
         return folded
 
     async def _reach(self, position: int) -> None:
