@@ -98,7 +98,8 @@ class Work:
         """The key for a new stream of a kind that is numbered from 1."""
         kind, committed = aggregate.kind, self._journal.numbers
         if kind not in committed:
-            committed[kind] = await self._journal.log.last_number(kind)
+            taken = self._journal.taken.get(kind, lambda: 0)
+            committed[kind] = max(await self._journal.log.last_number(kind), await asyncio.to_thread(taken))
         number = self.staged.numbers[kind] = (committed | self._batch.numbers | self.staged.numbers)[kind] + 1
         self.staged.streams[aggregate.stream(number)] = _Stream(aggregate.initial)
         return number
@@ -121,6 +122,8 @@ class Journal:
     def __init__(self, log: EventLog, jobs: JobQueue) -> None:
         self.log, self._jobs = log, jobs
         self.numbers: dict[str, int] = {}
+        self.taken: dict[str, Callable[[], int]] = {}
+        """By kind, the highest number in use outside the log, which a truncated log would give out again."""
         self._cache: OrderedDict[str, _Stream[Any]] = OrderedDict()
         self._intents: dict[type[Event], list[tuple[Job, Callable[[Any, Any], dict[str, Any]]]]] = defaultdict(list)
         self._watchers: dict[str, set[asyncio.Event]] = defaultdict(set)

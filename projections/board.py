@@ -4,7 +4,7 @@ from collections import Counter
 from collections.abc import Collection, Sequence
 from typing import Any
 
-from domain.setup.settings import ISOLATION, PRIORITY, Isolation
+from domain.setup.settings import PRIORITY, Isolation
 from domain.tasks.scheduling import Contender, Load
 from domain.tasks.state import State, Task
 from projections import tasks
@@ -48,7 +48,7 @@ def _row(task: Task) -> dict[str, Any]:
         "workspace": task.workspace,
         "state": task.state,
         "priority": task.pins.get(PRIORITY.key, ""),
-        "isolation": task.site.isolation if task.site else task.pins.get(ISOLATION.key, ""),
+        "isolation": task.isolation or "",
         "by_hand": task.by_hand,
         "under_way": task.under_way,
         "holds_checkout": task.holds_checkout,

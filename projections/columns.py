@@ -9,13 +9,15 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 from domain.errors import InvalidError
+from domain.log import Log
 from domain.setup.scope import Scope
 from domain.setup.setting import Setting
 from domain.setup.settings import HARNESS, PRIORITY
 from domain.setup.state import Setup
+from domain.tasks.fold import TASK
 from domain.tasks.scheduling import Load
 from domain.tasks.state import FINISHED, State, Task
-from projections import board
+from projections import board, past, tasks
 from projections.projection import Database, Page, Projection, Slice, cursor, insert, page_size, rows
 
 MAX_SEARCH = 200
@@ -180,13 +182,19 @@ async def counts(db: Database, shown: Selection) -> dict[State, int]:
     return {state: sum(tally[place] for (tally,) in tallies) for state, place in _PLACES.items()}
 
 
-async def column(db: Database, shown: Selection, state: State, first: int, after: str | None) -> Slice[int]:
-    """Task ids. Finished Tasks come newest first, and the others in the order they arrived."""
+async def column(db: Database, log: Log, shown: Selection, state: State, first: int, after: str | None) -> Slice[Task]:
+    """Finished Tasks come newest first, and the others in the order they arrived."""
     where, values = shown.where()
     beyond, order, start = ("<", "DESC", _OPEN) if state in FINISHED else (">", "", 0)
-    query = f"""SELECT since, task FROM cards WHERE state = '{state}' AND {where} AND since {beyond} %s
-        ORDER BY since {order} LIMIT {page_size(first) + 1}"""
-    return Slice.of(await rows(db, query, [*values, start if after is None else cursor(after)]), first)
+    then = _OPEN if shown.as_of is None else shown.as_of
+    # One statement, so that a Task cannot move on between its card being found and it being read.
+    query = f"""SELECT since, task, (SELECT task FROM tasks WHERE id = cards.task AND position <= %s) FROM cards
+        WHERE state = '{state}' AND {where} AND since {beyond} %s ORDER BY since {order} LIMIT {page_size(first) + 1}"""
+    found = await rows(db, query, [then, *values, start if after is None else cursor(after)])
+    changed = await past.folded(log, TASK, [task_id for _, task_id, kept in found if kept is None], then)
+    return Slice.of(
+        ((since, tasks.decode(kept) if kept else changed[task_id]) for since, task_id, kept in found), first
+    )
 
 
 async def load_at(db: Database, position: int) -> Load:

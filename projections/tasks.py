@@ -38,9 +38,8 @@ async def _fold(db: Database, page: Page) -> None:
         )
 
 
-async def by_id(db: Database, ids: Collection[int], unchanged_since: int = 2**63 - 1) -> dict[int, Task]:
-    query = "SELECT id, task FROM tasks WHERE id = ANY(%b::int[]) AND position <= %b::bigint"
-    found = await rows(db, query, [list(ids), unchanged_since]) if ids else []
+async def by_id(db: Database, ids: Collection[int]) -> dict[int, Task]:
+    found = await rows(db, "SELECT id, task FROM tasks WHERE id = ANY(%b::int[])", [list(ids)]) if ids else []
     return {task_id: decode(task) for task_id, task in found}
 
 

@@ -16,6 +16,11 @@ from domain.tasks.events import FilesArchived, TaskCreated
 _TOPICS = {event.topic() for event in (TaskCreated, FilesArchived, ArchivePruned)}
 
 
+def highest_task(archive: Archive) -> int:
+    numbers = (folder.name.removeprefix("task-") for folder in archive.root.glob("*/task-*"))
+    return max((int(number) for number in numbers if number.isdecimal()), default=0)
+
+
 class Inventory:
     def __init__(self, archive: Archive) -> None:
         self._archive, self._mapper = archive, EntryMapper()

@@ -7,9 +7,11 @@ from pathlib import Path
 
 from eventsourcing.persistence import StoredEvent
 
+from adapters import signing
 from adapters.signing import InstanceKey
 from domain.audit.chain import GENESIS, Chain, Checkpoint, Link
 from domain.audit.seal import BrokenSealError
+from domain.errors import NeedsOperatorError
 
 logger = logging.getLogger(__name__)
 
@@ -30,9 +32,12 @@ class Notary:
     the checkpoint, which leaves a gap or a break that no later signature covers up."""
 
     def __init__(self, data_dir: Path, newest: Link | None, link_at: Callable[[int], Link | None]) -> None:
+        self._path, self.sealed = data_dir / FILE, last_checkpoint(data_dir)
+        if self.sealed and not (lost := data_dir / signing.FILE).exists():
+            fix = f"Put it back from a backup, or delete {FILE} to go on with a log that no longer verifies."
+            raise NeedsOperatorError(f"{lost} is missing. {fix}")
         self.key = InstanceKey.open(data_dir)
-        self._chain, self._path = chain_of(self.key), data_dir / FILE
-        self.sealed = last_checkpoint(data_dir)
+        self._chain = chain_of(self.key)
         signed = self._signed()
         self.position, self._hash = signed.position, bytes.fromhex(signed.hash)
         there = link_at(signed.position)

@@ -16,7 +16,7 @@ from domain.tasks import state
 from domain.tasks.fold import TASK
 from domain.tasks.scheduling import Load
 from domain.tasks.state import State
-from projections import board, columns, past, timeline
+from projections import board, columns, past, tasks, timeline
 from projections.columns import Selection
 from projections.events import task_of
 from projections.projection import MAX_PAGE, Database, Slice
@@ -25,10 +25,10 @@ AsOf = Annotated[Position | None, strawberry.argument(description="Answer as a r
 Search = Annotated[str | None, strawberry.argument(description="Words that the title must all hold, or #ID.")]
 
 
-async def _around(db: Database, tasks: Collection[state.Task], as_of: int | None) -> Around:
+async def _around(db: Database, shown: Collection[state.Task], as_of: int | None) -> Around:
     if as_of is None:
-        return await Around.read(db, tasks)
-    if not (ready := [task for task in tasks if task.state is State.READY]):
+        return await Around.read(db, shown)
+    if not (ready := [task for task in shown if task.state is State.READY]):
         return Around(Load({}, {}), {}, as_of)
     blockers = await columns.states_at(db, {blocker for task in ready for blocker in task.blockers}, as_of)
     still_open = {blocker: then for blocker, (then, _) in blockers.items() if then is not State.DONE}
@@ -54,9 +54,7 @@ class Column:
             return connection(Slice[Task]([], more=False), after, lambda task: task)
         backend, shown = info.context.backend, self.shown
         async with backend.views.read() as db:
-            ids = await columns.column(db, shown, self.state, 50 if first is None else first, after)
-            known = await past.tasks_at(db, backend.log, [task_id for _, task_id in ids.edges], shown.as_of)
-            found = Slice([(cursor, known[task_id]) for cursor, task_id in ids.edges], ids.more)
+            found = await columns.column(db, backend.log, shown, self.state, 50 if first is None else first, after)
             return await _page(db, found, after, shown.setup, shown.as_of)
 
 
@@ -77,8 +75,8 @@ class Query:
     async def task(self, info: Info, id: int, as_of: AsOf = None) -> Task | None:
         backend, setup = info.context.backend, await setup_at(info, as_of)
         async with backend.views.read() as db:
-            task = (await past.tasks_at(db, backend.log, [id], as_of)).get(id)
-            if not task or task.deleted:
+            found = await (tasks.by_id(db, [id]) if as_of is None else past.folded(backend.log, TASK, [id], as_of))
+            if not (task := found.get(id)) or task.deleted:
                 return None
             if as_of is None:
                 return Task.of(task, await backend.journal.setup())

@@ -1,6 +1,5 @@
 """harmonic audit"""
 
-import codecs
 import os
 from pathlib import Path
 from typing import Annotated, Any
@@ -94,8 +93,7 @@ def _text(path: Path) -> str:
         data = file.read(_MAX_FILE + 1)
     if len(data) > _MAX_FILE:
         raise InvalidError(f"{path} is too large to be a key or a checkpoint. Check that path.")
-    # PowerShell's `>` writes UTF-16.
-    return data.decode("utf-16" if data[:2] in (codecs.BOM_UTF16_LE, codecs.BOM_UTF16_BE) else "utf-8-sig", "replace")
+    return data.decode("utf-8-sig", "replace")
 
 
 def _export(path: Path, public_key: str) -> Any:

@@ -110,8 +110,12 @@ def moment(option: str, text: str, *, end_of_day: bool = False) -> datetime:
 
 
 def line(event: Any) -> str:
+    return f"{lead_in(event)} {raw(event)}"
+
+
+def raw(event: Any) -> str:
     data = one_line(json.dumps(event["data"], ensure_ascii=False), 100) if event["data"] else ""
-    return f"{lead_in(event)} {event['type']:<26} {data}".rstrip()
+    return f"{event['type']:<26} {data}".rstrip()
 
 
 def lead_in(event: Any) -> str:

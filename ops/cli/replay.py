@@ -1,6 +1,5 @@
 """harmonic replay, and harmonic why"""
 
-import json
 import sys
 from itertools import islice
 from typing import Annotated, Any
@@ -8,9 +7,8 @@ from typing import Annotated, Any
 from cyclopts import Parameter
 
 from domain.errors import NotFoundError
-from domain.text import one_line
 from ops.cli import terminal
-from ops.cli.events import FIELDS, Filters, Since, Until, lead_in, moment, position_at, search
+from ops.cli.events import FIELDS, Filters, Since, Until, lead_in, moment, position_at, raw, search
 from ops.cli.session import Session, UsageError
 
 Everything = Annotated[bool, Parameter(name="--all", help="Show bookkeeping events too.")]
@@ -91,8 +89,7 @@ def _tells(event: Any) -> bool:
 
 
 def _line(event: Any) -> terminal.Styled:
-    data = one_line(json.dumps(event["data"], ensure_ascii=False), 100) if event["data"] else ""
-    row = event["row"] or {"text": f"{event['type']} {data}".rstrip(), "tone": "plain"}
+    row = event["row"] or {"text": raw(event), "tone": "plain"}
     return terminal.Styled(f"{terminal.paint(lead_in(event), 'quiet')} {terminal.paint(row['text'], row['tone'])}")
 
 

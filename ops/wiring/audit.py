@@ -2,6 +2,8 @@
 
 import logging
 
+from adapters.audit.files import highest_task
+from domain.tasks.fold import TASK
 from ops.wiring.parts import Parts
 from processes.audit import Audit
 from processes.managers import Health
@@ -12,8 +14,9 @@ _DOUBT = "The end of the log is not as this instance left it. `harmonic audit ve
 
 
 async def wire(parts: Parts) -> Audit:
-    notary = parts.log.notary
+    notary, archive = parts.log.notary, parts.surroundings.archive
+    parts.journal.taken[TASK.kind] = lambda: highest_task(archive)
     if notary.doubts:
         logger.error(_DOUBT)
         parts.supervisor.health["audit"] = Health("audit", error=_DOUBT)
-    return Audit(parts.log.conninfo, notary.key, parts.surroundings.archive, lambda: notary.sealed)
+    return Audit(parts.log.conninfo, notary.key, archive, lambda: notary.sealed)

@@ -70,7 +70,7 @@ def test_each_change_to_an_export_is_named(key, tmp_path):
 
 def test_a_reader_needs_only_the_file_and_the_public_key(key, tmp_path):
     (file := tmp_path / "export.tar.gz").write_bytes(packed([*FILES, signed(key, FILES)]))
-    (saved := tmp_path / "key.txt").write_text(f"{key.public_key}\r\n", encoding="utf-16")
+    (saved := tmp_path / "key.txt").write_text(f"{key.public_key}\r\n", encoding="utf-8-sig")
 
     def run(*more):
         command = [*HARMONIC, "audit", "verify", file, "--json", "--data-dir", tmp_path / "none", *more]

@@ -7,7 +7,8 @@ def test_a_service_is_audited_running_and_stopped_and_cannot_sign_a_cut_log_clea
     Record(conninfo, repo.path).sql("CREATE DATABASE audited")
     url = f"{conninfo} dbname=audited"
     service = new_service(env={"HARMONIC_DATABASE_URL": url}).start().with_scripted_agent()
-    record, task = Record(url, service.data_dir), service.workspace(repo).task("commit('x', 'x')")
+    record, workspace = Record(url, service.data_dir), service.workspace(repo)
+    task = workspace.task("commit('x', 'x')")
     task.ends()
     task.until(lambda task: not task["branch"] and not task["worktree"] and task["files"])
     service.set("attempts.max", 5)
@@ -24,7 +25,8 @@ def test_a_service_is_audited_running_and_stopped_and_cannot_sign_a_cut_log_clea
     assert f"The log was truncated: it ends at {head - 1}" in service.cli("audit", "verify", code=1)
     service.start()
     assert "not as this instance left it" in service.cli("status", code=1)
-    service.set("attempts.max", 6)
+    (service.data_dir / "archive" / "lost" / "task-7").mkdir(parents=True)
+    assert workspace.task(draft=True).id == 8, "No Task writes over the Archive of one that the log has lost."
     assert f"Event {head} was removed." in service.cli("audit", "verify", code=1)
 
     service.stop()

@@ -127,6 +127,14 @@ def test_another_key_vouches_for_nothing(record, tmp_path):
     assert first(record.verify(key=InstanceKey.open(tmp_path).public_key)) == ("signature", None)
 
 
+def test_a_lost_key_is_not_quietly_replaced(record):
+    (record.path / "signing.key").rename(record.path / "backup")
+    with pytest.raises(NeedsOperatorError, match="Put it back from a backup"):
+        record.change_settings(1)
+    (record.path / "backup").rename(record.path / "signing.key")
+    assert record.verify().intact
+
+
 def test_a_running_service_does_not_write_on_after_someone_elses_event(record):
     async def run():
         async with record.started() as journal:
