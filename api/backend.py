@@ -16,6 +16,7 @@ from processes.notifications.commands import Notifications
 from processes.setup import SetupCommands
 from processes.tasks.commands import TaskCommands
 from processes.tasks.diffs import Diffs
+from processes.trackers.mirror import Mirror
 from projections.views import Views
 
 
@@ -35,4 +36,5 @@ class Backend:
     doctor: Doctor
     exports: Exports
     forges: Forges
+    mirror: Mirror
     notifications: Notifications

@@ -10,11 +10,13 @@ from domain.notifications import aggregates as notifications
 from domain.requests import REQUEST
 from domain.setup.state import SETUP
 from domain.tasks.fold import TASK
+from domain.trackers.polling import POLLING
 
 AGGREGATES: tuple[Aggregate[Any], ...] = (
     SETUP,
     TASK,
     REQUEST,
+    POLLING,
     *access.AGGREGATES,
     *audit.AGGREGATES,
     *exports.AGGREGATES,

@@ -9,8 +9,10 @@ from adapters.archive import Archive
 from adapters.git.pool import Pools
 from adapters.git.repository import Repositories, Repository
 from adapters.ports import Ports
+from adapters.trackers.resolve import Trackers
 from domain.setup.scope import Scope
 from domain.setup.settings import GIT_TIMEOUT
+from domain.trackers.port import Resolved
 from processes.agent_keys import AgentKeys
 
 
@@ -21,6 +23,7 @@ class Surroundings:
     url: str
     archive: Archive
     pools: Pools
+    trackers: Trackers
     repositories: Repositories = field(default_factory=Repositories)
     agent_keys: AgentKeys = field(default_factory=AgentKeys)
     ports: Ports = field(default_factory=Ports)
@@ -34,3 +37,6 @@ class Surroundings:
 
     async def repository(self, scope: Scope, **env: str) -> Repository:
         return (await self.repositories.at(scope.workspace.path)).using(scope[GIT_TIMEOUT], **env)
+
+    async def tracker(self, scope: Scope) -> Resolved:
+        return await self.trackers.of(scope, await self.repository(scope))

@@ -9,6 +9,7 @@ from msgspec.structs import astuple, replace
 from domain.costs import Spend
 from domain.tasks.events import TokensUsed
 from domain.usage import Tokens
+from projections import tickets
 from projections.projection import Database, Page, Projection, insert, rows
 
 _COUNTS = Tokens.__struct_fields__
@@ -48,4 +49,4 @@ async def since(db: Database, workspace: str, day: date | None) -> list[Spend]:
     return [replace(spend, tokens=spend.tokens and Tokens(*counts)) for spend, counts in found]
 
 
-PROJECTIONS = (Projection("spending", version=1, schema=_SCHEMA, fold=_fold),)
+PROJECTIONS = (Projection("spending", version=1, schema=_SCHEMA, fold=_fold), tickets.PROJECTION)

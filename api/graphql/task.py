@@ -14,11 +14,12 @@ from api.graphql.attempts import ArchiveFile, Attempt, Files, Steer, TimelineRow
 from api.graphql.context import Connection, Info, connection
 from api.graphql.costs import Budget, Cost
 from api.graphql.settings import Setting, settings_at
+from api.graphql.tickets import Epic, RoutingLabel, Ticket
 from domain.costs import cost_of
 from domain.setup.scope import Scope
 from domain.setup.settings import HARNESS, ISOLATION, MODEL, PRICES, PRIORITY
 from domain.setup.state import Setup
-from domain.tasks import guardrails, scheduling
+from domain.tasks import guardrails, routing, scheduling
 from domain.tasks.state import Plan, State
 from domain.tasks.state import Task as Known
 from projections import board, timeline
@@ -82,6 +83,8 @@ class Task:
     entrants: list[int] = strawberry.field(description="The Tasks that ran for this one, side by side.")
     winner: int | None
     reverted_by: int | None
+    member_of: int | None = strawberry.field(description="The Epic that this is a Member of.")
+    pull_request: str | None = strawberry.field(description="The address of its pull request.")
     asking: str | None = strawberry.field(description="The kind of tool that its agent waits for permission to use.")
 
     @classmethod
@@ -108,6 +111,8 @@ class Task:
             entrants=list(task.entrants),
             winner=task.contest.winner if task.contest else None,
             reverted_by=task.reverted_by,
+            member_of=task.member_of,
+            pull_request=task.pull_request.url if task.pull_request else None,
             asking=task.question.kind if task.question and task.question.allowed is None else None,
         )
 
@@ -138,11 +143,25 @@ class Task:
 
     @strawberry.field
     def harness(self) -> str | None:
-        return self._plan.harness if self._plan else self._scope[HARNESS]
+        chosen = self._plan or routing.applying(self.task, self._scope)
+        return chosen.harness if chosen else self._scope[HARNESS]
 
     @strawberry.field
     def model(self) -> str | None:
-        return self._plan.model if self._plan else self._scope[MODEL]
+        chosen = self._plan or routing.applying(self.task, self._scope)
+        return chosen.model if chosen else self._scope[MODEL]
+
+    @strawberry.field
+    def routing_label(self) -> RoutingLabel | None:
+        return RoutingLabel.of(self.task, self._scope)
+
+    @strawberry.field(description="Null for a native Task.")
+    def ticket(self) -> Ticket | None:
+        return Ticket.of(self.task.ticket) if self.task.ticket else None
+
+    @strawberry.field(description="Set if this is an Epic.")
+    def epic(self) -> Epic | None:
+        return Epic.of(self.task.epic) if self.task.epic else None
 
     @strawberry.field
     def isolation(self) -> Isolation:

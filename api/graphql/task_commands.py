@@ -4,6 +4,7 @@ from collections.abc import Callable
 from typing import Any, Concatenate
 
 import strawberry
+from msgspec.structs import replace
 
 from api.graphql.context import Info, Json, Key, request
 from api.graphql.setup import convert
@@ -55,6 +56,7 @@ class CreateTaskInput(_Written):
     workspace: str
     prompt: str
     draft: bool = False
+    epic: int | None = strawberry.field(default=None, description="The Epic that it is a Member of.")
 
 
 @strawberry.input(description="What is left out stays as it is.")
@@ -83,7 +85,7 @@ async def decide(
 class Mutation:
     @strawberry.mutation
     async def create_task(self, info: Info, input: CreateTaskInput, idempotency_key: Key = None) -> Task:
-        sent, written = request(info, idempotency_key), input.written(input.prompt, [])
+        sent, written = request(info, idempotency_key), replace(input.written(input.prompt, []), epic=input.epic)
         return await changed(
             info, await info.context.backend.tasks.create(sent, input.workspace, written, draft=input.draft)
         )
@@ -119,6 +121,7 @@ class Mutation:
         # A Model that was pinned for the old Harness means nothing to a new one.
         route = _Written(harness=harness, model=model).written(None, [MODEL.key] if harness else [])
         sent, tasks = request(info, idempotency_key), info.context.backend.tasks
+        await info.context.backend.mirror.catch_up_on(id)
         return await changed(info, await tasks.retry(sent, id, route, guidance, now=now, keep_session=keep_session))
 
     @strawberry.mutation(description="Stop a Task. Work that was not merged stays under a ref.")

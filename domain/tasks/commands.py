@@ -26,32 +26,40 @@ class Draft(Value, frozen=True, kw_only=True):
     title: str | None = None
     reset: tuple[str, ...] = ()
     blockers: tuple[int, ...] | None = None
+    epic: int | None = None
 
 
 def create(task_id: int, setup: Setup, workspace: str, written: Draft, draft: bool) -> Events:
     prompt = valid_text("A prompt", written.prompt or "")
     pins = _admit(Scope(setup, workspace, {}), written.pins)
     title = _title(written.title or "") or _title(prompt)
-    return [e.TaskCreated(task_id, workspace, title, prompt, draft, pins, _blockers(written.blockers or ()))]
+    return [e.TaskCreated(task_id, workspace, title, prompt, draft, pins, valid_blockers(written.blockers or ()))]
 
 
 def edit(task: Task, setup: Setup, written: Draft) -> Events:
     require(task, "edited", State.DRAFT, State.READY, State.PAUSED, State.ESCALATED, State.CANCELLED)
     prompt = task.prompt if written.prompt is None else valid_text("A prompt", written.prompt)
-    title = _title(written.title or "") or (_title(prompt) if task.title == _title(task.prompt) else task.title)
+    follows_prompt = prompt != task.prompt and task.title == _title(task.prompt)
+    title = _title(written.title or "") or (_title(prompt) if follows_prompt else task.title)
     reset = {setting_named(key).key for key in written.reset}
     pins = {key: value for key, value in task.pins.items() if key not in reset}
     pins |= _admit(task.scope(setup), written.pins)
     if task.site and written.pins.get(ISOLATION.key, task.site.isolation) != task.site.isolation:
         raise RefusedError(f"Task {task.id} has begun in {task.site.isolation} mode. Write a new Task instead.")
-    blockers = task.blockers if written.blockers is None else _blockers(written.blockers)
+    blockers = task.blockers if written.blockers is None else valid_blockers(written.blockers)
     edited = {"title": title, "prompt": prompt, "pins": pins, "blockers": blockers}
     changes: dict[str, Any] = {name: value for name, value in edited.items() if value != getattr(task, name)}
+    if task.ticket and changes.keys() - {"pins"}:
+        raise RefusedError(f"Task {task.id} mirrors an issue. Change its text and its blockers in the tracker.")
+    if task.epic and "blockers" in changes:
+        raise RefusedError(f"Epic {task.id} waits for its Members. Give the blockers to them.")
     return [e.TaskEdited(**changes)] if changes else []
 
 
 def queue(task: Task) -> Events:
     require(task, "queued", State.DRAFT)
+    if task.epic:
+        raise RefusedError(f"Task {task.id} is an Epic, which starts by itself once its Members are done. Queue those.")
     return [e.TaskQueued()]
 
 
@@ -120,7 +128,7 @@ def _admit(scope: Scope, pins: Mapping[str, Any]) -> dict[str, Any]:
     return {key: scope.admit(setting_named(key), value) for key, value in pins.items()}
 
 
-def _blockers(ids: Sequence[int]) -> tuple[int, ...]:
+def valid_blockers(ids: Sequence[int]) -> tuple[int, ...]:
     if len(ids) > MAX_BLOCKERS:
         raise InvalidError(f"A Task can have {MAX_BLOCKERS:,} blockers, not {len(ids):,}. Chain them instead.")
     return tuple(sorted(set(ids)))

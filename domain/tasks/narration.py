@@ -232,7 +232,7 @@ def _ticket(event: Event, task: Task) -> Row | None:
             labels = f", labelled {listing(ticket.labels, 10)}" if ticket.labels else ""
             return Row("TRACKER", f"Mirrors {issue}{labels}" if ticket.open else f"The tracker closed {issue}")
         case e.TicketWithdrawn():
-            return Row("TRACKER", "A draft again: its issue is no longer for agents")
+            return Row("TRACKER", "A draft again: there is nothing in it for agents")
         case e.TicketReopened():
             return Row("TRACKER", f"The tracker reopened {issue}")
         case e.TicketMarked():

@@ -75,6 +75,8 @@ def pick(setup: Setup, load: Load, contenders: Iterable[Contender]) -> list[int]
 def waiting_on(task: Task, setup: Setup, load: Load, open_blockers: Mapping[int, State]) -> str | None:
     """What a Task that is not moving waits for, and what would move it."""
     match task.state:
+        case State.DRAFT if task.epic and task.epic.members:
+            return "None of its Members is for an agent yet. Queue one, or label its issue."
         case State.DRAFT if task.epic:
             return f"It has no Members to wait for. Add one with `harmonic epic join {task.id} TASK`."
         case State.DRAFT if task.ticket and task.ticket.not_for_agents:

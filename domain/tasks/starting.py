@@ -56,7 +56,7 @@ def _plan(task: Task, epic: Task | None, scope: Scope, route: Pair, session: str
     contest = _first_entrant(task, scope) is not None
     isolation = "worktree" if contest else task.isolation or scope[s.ISOLATION]
     line = scope[s.SETUP_COMMAND] if isolation == "worktree" else None
-    into_epic = epic.epic.branch if epic and epic.epic and not (epic.epic.map or epic.finished) else None
+    into_epic = epic.epic.branch if epic and epic.epic and not (epic.epic.map or epic.finished or task.epic) else None
     research = task.ticket is not None and task.ticket.research
     label = routing.applying(task, scope)
     return Plan(

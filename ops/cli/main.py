@@ -16,6 +16,7 @@ COMMANDS = {
     "Work": {
         "run": ("run:run", "Work on a prompt in this repository, and follow it to its merge."),
         "task": ("tasks:app", "Write, follow and direct Tasks."),
+        "epic": ("epics:app", "Tasks that are verified and merged together."),
         "inbox": ("inbox:inbox", "Show what needs you."),
         "pause": ("config:pause", "Turn the master switch off: no Task starts by itself."),
         "resume": ("config:resume", "Turn the master switch on."),
@@ -28,6 +29,7 @@ COMMANDS = {
         "prompt": ("prompts:app", "What Harmonic says to agents."),
         "tracker": ("trackers:app", "Where a Workspace's issues come from."),
         "forge": ("forges:app", "Where a Workspace's code is hosted, and its pull requests."),
+        "route": ("routes:app", "Labels that choose a ticket's Harness and Model."),
         "secret": ("secrets:app", "Credentials that Harmonic keeps, encrypted."),
         "channel": ("channels:app", "Where notifications go."),
         "key": ("keys:app", "API keys."),

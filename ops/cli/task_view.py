@@ -12,9 +12,11 @@ from ops.cli.session import Session
 Id = Annotated[int, Parameter(name="ID", help="The Task's number.")]
 
 COST = "cost { dollars complete gaps tokens { input output cacheRead cacheWrite total } }"
-CARD = "id title state workspace priority harness model waitingOn cost { dollars complete }"
+CARD = "id title state workspace priority harness model waitingOn cost { dollars complete } memberOf"
+CARD += " ticket { ref url labels } epic { ref members }"
 WHOLE = f"""{CARD} prompt isolation baseBranch blockers branch worktree keptRefs mergeCommit verified
-    createdAt updatedAt parent entrants winner revertedBy {COST} budget {{ dollars tokens problem }}
+    createdAt updatedAt parent entrants winner revertedBy pullRequest routingLabel {{ label applied }}
+    {COST} budget {{ dollars tokens problem }}
     steers {{ number text sentAt deliveredAt }} files {{ name size sha256 }}
     attempts {{
         number outcome harness model failure startedAt endedAt startCommit endCommit waived {COST}
@@ -53,7 +55,7 @@ def state(task: Any) -> terminal.Styled:
 
 def summary(task: Any) -> str:
     waiting = f" {task['waitingOn']}" if task["waitingOn"] else ""
-    return f"Task {task['id']} is {task['state'].lower()}.{waiting}"
+    return f"{'Epic' if task['epic'] else 'Task'} {task['id']} is {task['state'].lower()}.{waiting}"
 
 
 def money(cost: Any) -> str:
@@ -79,11 +81,21 @@ def cards(tasks: list[Any]) -> terminal.Styled:
 
 def details(task: Any) -> terminal.Styled:
     merge = task["mergeCommit"] and f"{task['mergeCommit'][:12]}{'' if task['verified'] else ' (unverified)'}"
+    label = task["routingLabel"]
     facts = {
         "State": state(task),
         "Waiting on": task["waitingOn"],
         "Workspace": f"{task['workspace']}, {task['isolation'].lower()} mode, base {task['baseBranch']}",
         "Agent": ", ".join(filter(None, (task["harness"], task["model"]))),
+        "Route": label
+        and (
+            f"routed by {label['label']}"
+            if label["applied"]
+            else f"set on this Ticket, so {label['label']} is not applied"
+        ),
+        "Issue": task["ticket"] and f"{task['ticket']['ref']} {task['ticket']['url']}",
+        "Epic": task["memberOf"] and f"#{task['memberOf']}",
+        "Pull request": task["pullRequest"],
         "Priority": task["priority"].lower(),
         "After": ", ".join(f"#{blocker}" for blocker in task["blockers"]),
         "Branch": task["branch"],

@@ -37,11 +37,12 @@ def add(
     *,
     workspace: InWorkspace = None,
     draft: Annotated[bool, Parameter(help="Do not queue it yet.")] = False,
+    epic: Annotated[int | None, Parameter(help="The Epic that it is a Member of.")] = None,
     options: TaskOptions = TaskOptions(),
     session: Session = Session(),
 ) -> None:
     """Write a Task."""
-    fields = options.as_input() | {"workspace": session.workspace(workspace), "draft": draft}
+    fields = options.as_input() | {"workspace": session.workspace(workspace), "draft": draft, "epic": epic}
     report(session, create(session, prompt=read_prompt(prompt), **fields))
 
 
@@ -54,7 +55,8 @@ def list_(*, workspace: InWorkspace = None, state: list[State] | None = None, se
         }}
     }}"""
     name = workspace or (session.here() or {}).get("name")
-    tasks = list(session.client.nodes(query, w=name, states=state and [word.upper() for word in state]))
+    found = session.client.nodes(query, w=name, states=state and [word.upper() for word in state])
+    tasks = [task for task in found if task["epic"] is None]
     none = "There are no such Tasks. Write one with `harmonic task add PROMPT`."
     session.show([plain(task) for task in tasks], lambda: task_view.cards(tasks) if tasks else none)
 

@@ -9,6 +9,8 @@ from secrets import token_hex
 from adapters.archive import Archive
 from adapters.children import installed, sweep
 from adapters.git.pool import Pools
+from adapters.secrets import Secrets
+from adapters.trackers.resolve import Trackers
 from api.backend import Backend
 from domain.errors import RefusedError
 from domain.log import Origin
@@ -28,8 +30,11 @@ from processes.tasks.auto_runner import AutoRunner
 from processes.tasks.commands import TaskCommands
 from processes.tasks.contests import Contests
 from processes.tasks.diffs import Diffs
+from processes.tasks.epics import Muster
 from processes.tasks.suspensions import LiftJob
 from processes.tasks.tidy_job import TidyJob
+from processes.trackers.mirror import Mirror
+from processes.trackers.write_back import WriteBack
 
 
 @asynccontextmanager
@@ -38,7 +43,9 @@ async def service(data_dir: DataDir, database_url: str | None, url: str) -> Asyn
     async with stores(data_dir, database_url) as opened, AsyncExitStack() as stack:
         journal, views, jobs = Journal(opened.log, opened.jobs), opened.views, opened.jobs
         supervisor, mark = Supervisor(journal), sha256(bytes(data_dir.path)).hexdigest()[:16]
-        surroundings = Surroundings(mark, url, Archive(data_dir.archive), Pools(data_dir.worktrees))
+        trackers = Trackers(await Secrets.open(opened.durable, data_dir.path / "secret.key"))
+        stack.push_async_callback(trackers.close)
+        surroundings = Surroundings(mark, url, Archive(data_dir.archive), Pools(data_dir.worktrees), trackers)
         parts = Parts(data_dir, opened.durable, opened.log, jobs, views, journal, supervisor, surroundings, stack, [])
 
         parts.keep("journal", journal.write)
@@ -62,6 +69,7 @@ async def service(data_dir: DataDir, database_url: str | None, url: str) -> Asyn
             credentials=await credentials.wire(parts),
             doctor=await doctor.wire(parts),
             exports=await exports.wire(parts),
+            mirror=_wire_trackers(parts),
             forges=await forges.wire(parts),
             notifications=await notifications.wire(parts),
         )
@@ -79,7 +87,18 @@ def _wire_tasks(parts: Parts) -> None:
     journal.register(LiftJob(journal).job)
     journal.register(TidyJob(journal, surroundings).job)
     journal.register(MergeJob(journal, views, surroundings).job)
-    parts.managers.extend([AutoRunner(journal, views, installed), Contests(journal)])
+    parts.managers.extend([AutoRunner(journal, views, installed), Contests(journal), Muster(journal)])
+
+
+def _wire_trackers(parts: Parts) -> Mirror:
+    mirror, write_back = (
+        Mirror(parts.journal, parts.views, parts.surroundings),
+        WriteBack(parts.journal, parts.surroundings),
+    )
+    parts.journal.register(mirror.job)
+    parts.journal.register(write_back.job)
+    parts.managers.extend([mirror, write_back])
+    return mirror
 
 
 async def _pair(journal: Journal, data_dir: DataDir) -> None:

@@ -14,7 +14,7 @@ from adapters.git.publish import Target
 from adapters.git.repository import Repository
 from adapters.git.worktree import Worktree
 from domain.archive import OUTPUT
-from domain.errors import NeedsOperatorError, RefusedError, UnavailableError, WorkFailedError
+from domain.errors import HarmonicError, NeedsOperatorError, RefusedError, UnavailableError, WorkFailedError
 from domain.log import Events, Origin
 from domain.setup.scope import Scope
 from domain.setup.settings import CACHES
@@ -23,10 +23,13 @@ from domain.tasks import merging
 from domain.tasks.attempts import head_of
 from domain.tasks.fold import TASK
 from domain.tasks.state import CheckResult, Failure, Hold, Task
+from domain.trackers import mirror
 from processes import furnishing
+from processes.forges.origin import fetch_base
 from processes.journal import Journal, P, Work
 from processes.surroundings import Surroundings
 from processes.tasks.tidy_job import retire_branch
+from processes.trackers.lookups import closed_upstream
 
 ORIGIN = Origin("merge-queue")
 
@@ -55,6 +58,9 @@ class Landing:
     async def _try(self, batch: list[Task]) -> list[Task]:
         """Returns the Tasks to try next, if this batch was too much."""
         first, repository = self._first, self._repository
+        scope = first.scope(await self._journal.setup())
+        if first.member_of is None and not (first.hold or first.publishing):
+            await fetch_base(self._surroundings, repository, scope, self._base)
         tip = await repository.require(self._base)
         target = await Target.find(repository, self._base)
         if await repository.contains(tip, head_of(first)):
@@ -66,8 +72,9 @@ class Landing:
         if why := await self._obstruction(target):
             await self._decide(first, merging.hold, why)
             return []
+        if first.hold and not await self._still_wanted(first):  # Spares the checks while its tracker is down.
+            return []
         fitting = [first, *[task for task in batch[1:] if await self._fits(task, tip)]]
-        scope = first.scope(await self._journal.setup())
         async with self._surroundings.pools.of(first.workspace).borrow(repository, tip, scope[CACHES]) as worktree:
             if not (merges := await self._build(worktree, tip, fitting)):
                 return []
@@ -150,6 +157,8 @@ class Landing:
         if why := self._busy(target):
             await self._decide(self._first, merging.hold, why)
             return []
+        if unwanted := [task for task in batch if not await self._still_wanted(task)]:
+            return [] if self._first in unwanted else [task for task in batch if task not in unwanted]
 
         async def begin(work: Work) -> None:
             for merge in merges:
@@ -167,6 +176,20 @@ class Landing:
                 raise
         await self._finish(target, [(merge.task, merge.commit, merge.task.verified) for merge in merges])
         return []
+
+    async def _still_wanted(self, task: Task) -> bool:
+        """Its issue may have been closed since the last poll, or while the service was down."""
+        try:
+            closed = await closed_upstream(self._surroundings, task, await self._journal.setup())
+        except HarmonicError as error:
+            await self._decide(
+                task, merging.hold, Hold(f"It lands once its tracker says that it is still open. {error}")
+            )
+            return False
+        if closed:
+            await self._decide(task, merging.abandon)
+            await self._decide(task, mirror.end, closed)
+        return closed is None
 
     async def _hold_back(self, target: Target, merges: list[Merge]) -> list[Task]:
         free = []

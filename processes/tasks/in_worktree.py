@@ -44,6 +44,8 @@ class InWorktree:
             async for fact in self._catch_up(tip, by_merge=False):
                 yield fact
             return
+        if site and self.task.epic:
+            raise NeedsOperatorError(f"The branch {site.branch} is gone, and its Members' work with it. Make it again.")
         if held := self._held:
             if site:
                 raise NeedsOperatorError(f"The branch {site.branch} is gone. Make it again in {held.path}.")
@@ -77,6 +79,11 @@ class InWorktree:
             await self._caught_up()
             return await self._candidate(site.based_on)
         return e.RevertConflicted()
+
+    async def merge_in(self, commit: str) -> Event:
+        if not self._worktree.merging:
+            await catch_up(self._worktree, commit, commit, by_merge=True)
+        return await self.inspect()
 
     async def set_up(self, env: dict[str, str], folder: Folder, name: str) -> Event:
         assert self.task.attempt.plan.setup
@@ -129,7 +136,7 @@ class InWorktree:
             yield conflicts
             return
         await self._worktree.unpack()
-        yield await catch_up(self._worktree, tip, site.based_on, by_merge=by_merge)
+        yield await catch_up(self._worktree, tip, site.based_on, by_merge=by_merge or self.task.epic is not None)
         if conflicts := await settle(self._worktree, ()):
             yield conflicts
         else:
@@ -154,7 +161,7 @@ class InWorktree:
         uncommitted = tuple(found.paths[:NAMED_PATHS]) if tree != committed else ()
         tip = await repository.require(self.task.attempt.plan.base)
         has_work = bool(uncommitted) or not await repository.contains(tip, found.head)
-        changed = has_work and tree != await repository.tree_of(based_on)
+        changed = has_work and (bool(self.task.merges_in) or tree != await repository.tree_of(based_on))
         return e.CandidateTaken(Candidate(based_on, found.head, tree, changed, uncommitted))
 
     async def _return_to(self, branch: str, head: str) -> None:

@@ -15,15 +15,32 @@ from domain.setup.settings import Pair
 from domain.tasks import events as e
 from domain.tasks import guardrails, starting
 from domain.tasks.attempts import after_a_break
+from domain.tasks.fold import TASK
 from domain.tasks.state import Task
-from domain.tasks.steps import Deliver, Furnish, Inspect, Judge, Order, Prepare, Reconcile, Turn, Undo, Verify
+from domain.tasks.steps import (
+    Deliver,
+    Furnish,
+    Inspect,
+    Judge,
+    MergeIn,
+    Order,
+    Prepare,
+    Reconcile,
+    Turn,
+    Undo,
+    Verify,
+    Vouch,
+)
 from domain.text import one_line
+from processes.forges.origin import fetch_base
 from processes.tasks import critics
 from processes.tasks.desk import Desk
+from processes.tasks.epics import Branches
 from processes.tasks.in_checkout import InCheckout
 from processes.tasks.in_worktree import InWorktree
 from processes.tasks.live_agent import LiveAgent
 from processes.tasks.turn import Attendant
+from processes.trackers.lookups import vouch
 
 Place = InWorktree | InCheckout
 Facts = AsyncIterator[Event]
@@ -64,7 +81,12 @@ class Steps:
 
     async def _facts(self, task: Task, order: Order, place: Place) -> Facts:
         match order.step:
+            case Vouch():
+                for fact in await vouch(self.desk.surroundings, task, await self.desk.journal.setup()):
+                    yield fact
+                return
             case Prepare():
+                await self._update_base(task, place.repository)
                 facts = place.prepare()
             case Reconcile():
                 facts = place.reconcile()
@@ -78,6 +100,14 @@ class Steps:
         async for fact in facts:
             yield fact
 
+    async def _update_base(self, task: Task, repository: Repository) -> None:
+        journal, surroundings, base = self.desk.journal, self.desk.surroundings, task.attempt.plan.base
+        epic = (await journal.load(TASK, task.member_of)).epic if task.member_of else None
+        if task.member_of and epic and epic.branch == base:
+            await Branches(journal, surroundings).refresh(repository, task.member_of)
+        elif task.attempt.plan.isolation == "worktree":
+            await fetch_base(surroundings, repository, task.scope(await journal.setup()), base)
+
     async def _outcome(self, task: Task, order: Order, place: Place) -> Event:
         """For the steps that have nothing to report but how they ended."""
         match order.step, place:
@@ -87,6 +117,8 @@ class Steps:
                 return await self._verify(task, order, index, place)
             case Judge() as judge, _:
                 return await critics.judge(self.desk, place.repository, order, judge, self._env(place.repository))
+            case MergeIn(commit), InWorktree():
+                return await place.merge_in(commit)
             case Undo(commit), InWorktree():
                 return await place.undo(commit)
             case Furnish(), InWorktree():

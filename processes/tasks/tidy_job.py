@@ -9,7 +9,7 @@ from adapters.store.jobs import Job
 from domain.log import Event, Origin
 from domain.tasks import events as e
 from domain.tasks.fold import TASK
-from domain.tasks.state import State, Task
+from domain.tasks.state import Task
 from processes.journal import Journal
 from processes.surroundings import Surroundings
 
@@ -18,17 +18,18 @@ class TidyJob:
     def __init__(self, journal: Journal, surroundings: Surroundings) -> None:
         self._journal, self._surroundings = journal, surroundings
         self.job = Job("tidy", self.run)
-        journal.on(e.TaskCancelled, self.job, lambda task_id, _: {"task_id": task_id})
+        for ending in (e.TaskCancelled, e.TicketEnded):
+            journal.on(ending, self.job, lambda task_id, _: {"task_id": task_id})
 
     async def run(self, task_id: int, tries: int) -> None:
         async with self._surroundings.lock("task", task_id):
             task = await self._journal.load(TASK, task_id)
-            if task.state is not State.CANCELLED or not task.attempts:
+            if not task.finished or not (task.attempts or task.site):
                 return
             facts: list[Event] = []
             if files := await self._surroundings.archive.of(task.workspace, task.id).seal(task.files):
                 facts.append(e.FilesArchived(files))
-            if task.attempt.plan.isolation == "worktree":
+            if not task.attempts or task.attempt.plan.isolation == "worktree":
                 repository = await self._surroundings.repository(task.scope(await self._journal.setup()))
                 facts += [
                     fact async for fact in _put_away(repository, self._surroundings.pools.of(task.workspace), task)
@@ -47,7 +48,9 @@ async def _put_away(repository: Repository, pool: Pool, task: Task) -> AsyncIter
     for ref in (await repository.git("for-each-ref", "--format=%(refname)", _aside(task))).split():
         if ref not in task.kept_refs:
             yield e.WorkKept(ref)
-    if task.site:
+    if task.site and not task.attempts:  # An Epic that never got as far as its own Attempt.
+        yield e.WorkKept(f"refs/heads/{task.site.branch}")
+    elif task.site:
         yield await retire_branch(repository, task.site.branch, task.attempt.plan.base)
 
 

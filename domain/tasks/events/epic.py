@@ -1,8 +1,5 @@
 """Events: Epics."""
 
-
-
-
 from domain.tasks.events.base import TaskEvent
 
 
@@ -24,6 +21,7 @@ class EpicJoined(TaskEvent, frozen=True, tag="epic.joined"):
 
     epic: int | None
     merges_in: str | None = None
+    left: int | None = None
 
 
 class EpicBranchCut(TaskEvent, frozen=True, tag="epic.branch_cut"):

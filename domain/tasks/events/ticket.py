@@ -18,6 +18,10 @@ class TicketWithdrawn(TaskEvent, frozen=True, tag="ticket.withdrawn"):
     """The issue is no longer marked for agents, so the Task is a draft again."""
 
 
+class TicketEnded(TaskEvent, frozen=True, tag="ticket.ended"):
+    """The issue was closed upstream before the Task was finished."""
+
+
 class TicketReopened(TaskEvent, frozen=True, tag="ticket.reopened"):
     """The issue was opened again, so the finished Task is a draft."""
 
