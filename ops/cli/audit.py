@@ -85,7 +85,12 @@ def _own_key(session: Session) -> str:
 def _key(given: str) -> str:
     from domain.audit.seal import read_key
 
-    return read_key(_text(Path(given)) if os.path.isfile(given) else given)  # noqa: PTH113 - it never raises
+    if os.path.isfile(given):  # noqa: PTH113 - unlike Path.is_file, it takes text of any length
+        return read_key(_text(Path(given)))
+    try:
+        return read_key(given)
+    except InvalidError as error:
+        raise InvalidError(f"--key is neither a file nor a key. {error}") from None
 
 
 def _text(path: Path) -> str:
