@@ -1,6 +1,5 @@
 """Events: proposals."""
 
-
 from domain.tasks.events.base import TaskEvent
 from domain.tasks.state import (
     Hold,
