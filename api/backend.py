@@ -6,6 +6,7 @@ from domain.archive import Archive
 from domain.log import Log
 from processes.agent_keys import AgentKeys
 from processes.audit import Audit
+from processes.conversations.commands import Conversations
 from processes.credentials import Credentials
 from processes.doctor import Doctor
 from processes.exports.commands import Exports
@@ -36,5 +37,6 @@ class Backend:
     doctor: Doctor
     exports: Exports
     forges: Forges
+    conversations: Conversations
     mirror: Mirror
     notifications: Notifications

@@ -4,6 +4,7 @@ from typing import Any
 
 from domain.access import aggregates as access
 from domain.audit import aggregates as audit
+from domain.conversations import aggregates as conversations
 from domain.exports import aggregates as exports
 from domain.log import Aggregate, Event
 from domain.notifications import aggregates as notifications
@@ -19,6 +20,7 @@ AGGREGATES: tuple[Aggregate[Any], ...] = (
     POLLING,
     *access.AGGREGATES,
     *audit.AGGREGATES,
+    *conversations.AGGREGATES,
     *exports.AGGREGATES,
     *notifications.AGGREGATES,
 )

@@ -12,6 +12,8 @@ class RequestEvent(Event, frozen=True):
 
 
 class RequestAnswered(RequestEvent, frozen=True, tag="request.answered"):
+    """A request with an idempotency key was carried out."""
+
     fingerprint: str
     answer: Any
 

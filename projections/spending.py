@@ -9,7 +9,7 @@ from msgspec.structs import astuple, replace
 from domain.costs import Spend
 from domain.tasks.events import TokensUsed
 from domain.usage import Tokens
-from projections import tickets
+from projections import conversations, tickets
 from projections.projection import Database, Page, Projection, insert, rows
 
 _COUNTS = Tokens.__struct_fields__
@@ -40,13 +40,23 @@ async def _fold(db: Database, page: Page) -> None:
 
 
 async def since(db: Database, workspace: str, day: date | None) -> list[Spend]:
+    return [spend for _, spend in await by_day(db, workspace, day or date.min, date.max)]
+
+
+async def by_day(db: Database, workspace: str | None, first: date, last: date) -> list[tuple[date, Spend]]:
+    """With no Workspace, for all."""
     sums = ", ".join(f"sum({count})::bigint" for count in _COUNTS)
-    query = f"SELECT kind, {sums} FROM spending WHERE workspace = %s AND day >= %s GROUP BY kind ORDER BY kind"
+    query = f"""SELECT day, kind, {sums} FROM spending
+        WHERE day BETWEEN %s AND %s AND workspace = coalesce(%s, workspace) GROUP BY 1, 2 ORDER BY 1, 2"""
     found = [
-        (msgspec.json.decode(kind, type=Spend), counts)
-        for kind, *counts in await rows(db, query, [workspace, day or date.min])
+        (day, msgspec.json.decode(kind, type=Spend), counts)
+        for day, kind, *counts in await rows(db, query, [first, last, workspace])
     ]
-    return [replace(spend, tokens=spend.tokens and Tokens(*counts)) for spend, counts in found]
+    return [(day, replace(spend, tokens=spend.tokens and Tokens(*counts))) for day, spend, counts in found]
 
 
-PROJECTIONS = (Projection("spending", version=1, schema=_SCHEMA, fold=_fold), tickets.PROJECTION)
+PROJECTIONS = (
+    Projection("spending", version=1, schema=_SCHEMA, fold=_fold),
+    tickets.PROJECTION,
+    *conversations.PROJECTIONS,
+)

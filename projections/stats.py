@@ -6,14 +6,11 @@ from dataclasses import dataclass, field
 from datetime import date, timedelta
 from typing import Any, NamedTuple, TypeVar
 
-import msgspec
-from msgspec.structs import replace
-
 from domain.costs import Spend
 from domain.errors import InvalidError
 from domain.tasks.events import Merged, PullRequestMerged
 from domain.tasks.state import Attempt, State, Task
-from domain.usage import Tokens
+from projections import spending
 from projections.projection import Database, Page, Projection, insert, rows
 
 K = TypeVar("K")
@@ -112,16 +109,9 @@ async def between(db: Database, workspace: str | None, since: date, until: date)
     query = f"SELECT day, harness, model, {sums} FROM stats {_WHERE} GROUP BY 1, 2, 3"
     for day, harness, model, *counts in await rows(db, query, asked):
         cells[Cell(day, harness, model)] = Tally(*counts)
-    for day, spend in await _spent(db, asked):
+    for day, spend in await spending.by_day(db, workspace, since, until):
         cells[Cell(day, spend.harness, spend.model)].spending.append(spend)
     return cells
-
-
-async def _spent(db: Database, asked: dict[str, Any]) -> list[tuple[date, Spend]]:
-    sums = ", ".join(f"sum({count})::bigint" for count in Tokens.__struct_fields__)
-    found = await rows(db, f"SELECT day, kind, {sums} FROM spending {_WHERE} GROUP BY 1, 2 ORDER BY 1, 2", asked)
-    kinds = [(day, msgspec.json.decode(kind, type=Spend), counts) for day, kind, *counts in found]
-    return [(day, replace(spend, tokens=spend.tokens and Tokens(*counts))) for day, spend, counts in kinds]
 
 
 def grouped(cells: dict[Cell, Tally], by: Callable[[Cell], K], always: Iterable[K] = ()) -> dict[K, Tally]:

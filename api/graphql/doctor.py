@@ -2,7 +2,6 @@
 
 import strawberry
 
-from api.graphql import harness_logs
 from api.graphql.context import Info
 from domain.setup.scope import Scope
 from domain.setup.settings import HARNESS
@@ -19,7 +18,7 @@ class Finding:
 
 
 @strawberry.type
-class Query(harness_logs.Query):
+class Query:
     @strawberry.field(description="Which agents are installed and signed in, and how to fix the rest. None is started.")
     async def doctor(self, info: Info) -> list[Finding]:
         backend = info.context.backend

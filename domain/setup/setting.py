@@ -50,7 +50,9 @@ class Setting(Generic[T]):
         """A value as a person types it: JSON if that fits the setting, otherwise bare text."""
         try:
             value = msgspec.json.decode(typed)
-        except (msgspec.DecodeError, UnicodeEncodeError):
+        except (msgspec.DecodeError, UnicodeEncodeError) as error:
+            if typed.lstrip().startswith(("[", "{")) and not self._takes(typed):
+                raise InvalidError(f"{self.key} takes JSON, and this cannot be read: {error}.") from None
             return self.read(typed)
         try:
             return self.read(value)

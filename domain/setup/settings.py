@@ -8,6 +8,8 @@ from msgspec import Meta
 from domain.costs import Dollars, Price
 from domain.errors import InvalidError
 from domain.log import Value
+from domain.prompts.parts import flaws
+from domain.prompts.templates import CRITIC
 from domain.setup.checks import Check, Critic
 from domain.setup.harness import Harness
 from domain.setup.overlay import Inherited, overlay
@@ -56,6 +58,8 @@ def _vet_agents(scope: Any, rows: Iterable[object]) -> None:
     for row in rows:
         if isinstance(row, Critic | Pair):
             scope.require_model(row.harness, row.model)
+        if isinstance(row, Critic) and (problems := flaws(CRITIC, row.prompt)):
+            raise InvalidError(problems[0])
 
 
 HARNESS = Setting[str | None](

@@ -52,27 +52,37 @@ class SetupEvent(Event, frozen=True):
 
 
 class InstanceFounded(SetupEvent, frozen=True, tag="instance.founded"):
+    """The log began."""
+
     id: str
 
 
 class WorkspaceAdded(SetupEvent, frozen=True, tag="workspace.added"):
+    """A repository was added, with `branch` checked out."""
+
     name: str
     path: str
     branch: str
 
 
 class WorkspaceMoved(SetupEvent, frozen=True, tag="workspace.moved"):
+    """A Workspace's repository is somewhere else now."""
+
     name: str
     path: str
 
 
 class SettingChanged(SetupEvent, frozen=True, tag="setting.changed"):
+    """A setting was given a value, on a Workspace or globally."""
+
     key: str
     value: Any
     workspace: str | None
 
 
 class SettingReset(SetupEvent, frozen=True, tag="setting.reset"):
+    """A setting inherits again."""
+
     key: str
     workspace: str | None
 

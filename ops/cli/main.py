@@ -17,6 +17,8 @@ COMMANDS = {
         "run": ("run:run", "Work on a prompt in this repository, and follow it to its merge."),
         "task": ("tasks:app", "Write, follow and direct Tasks."),
         "epic": ("epics:app", "Tasks that are verified and merged together."),
+        "chat": ("conversations:app", "Talk with an agent in a Workspace."),
+        "agent": ("agent:agent", "Harmonic's own coding agent, for local models and API keys."),
         "inbox": ("inbox:inbox", "Show what needs you."),
         "pause": ("config:pause", "Turn the master switch off: no Task starts by itself."),
         "resume": ("config:resume", "Turn the master switch on."),

@@ -61,7 +61,8 @@ def summary(task: Any) -> str:
 def money(cost: Any) -> str:
     if cost["dollars"] is None:
         return "incomplete"
-    return f"${cost['dollars']:,.2f}" + ("" if cost["complete"] else "+") if cost["dollars"] else ""
+    digits = 4 if cost["dollars"] < 0.01 else 2
+    return f"${cost['dollars']:,.{digits}f}" + ("" if cost["complete"] else "+") if cost["dollars"] else ""
 
 
 def cards(tasks: list[Any]) -> terminal.Styled:

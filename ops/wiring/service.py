@@ -7,7 +7,7 @@ from hashlib import sha256
 from secrets import token_hex
 
 from adapters.archive import Archive
-from adapters.children import installed, sweep
+from adapters.children import installed, swept
 from adapters.git.pool import Pools
 from adapters.secrets import Secrets
 from adapters.trackers.resolve import Trackers
@@ -17,7 +17,7 @@ from domain.log import Origin
 from domain.setup import commands
 from domain.setup.state import INSTANCE, SETUP
 from ops.data_dir import DataDir
-from ops.wiring import audit, credentials, doctor, exports, forges, notifications
+from ops.wiring import audit, conversations, credentials, doctor, exports, forges, notifications
 from ops.wiring.parts import Parts
 from ops.wiring.stores import stores
 from processes.journal import Journal
@@ -51,8 +51,7 @@ async def service(data_dir: DataDir, database_url: str | None, url: str) -> Asyn
         parts.keep("journal", journal.write)
         parts.keep("views", views.follow)
         await _pair(journal, data_dir)
-        await sweep(mark)
-        stack.push_async_callback(sweep, mark)
+        await stack.enter_async_context(swept(mark))
 
         _wire_tasks(parts)
         backend = Backend(
@@ -70,6 +69,7 @@ async def service(data_dir: DataDir, database_url: str | None, url: str) -> Asyn
             doctor=await doctor.wire(parts),
             exports=await exports.wire(parts),
             mirror=_wire_trackers(parts),
+            conversations=await conversations.wire(parts),
             forges=await forges.wire(parts),
             notifications=await notifications.wire(parts),
         )

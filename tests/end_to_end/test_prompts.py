@@ -89,3 +89,8 @@ def test_the_cli_sets_shows_finds_previews_and_reverts(workspace, tmp_path):
     file.write_bytes("{prompt}".encode("utf-16"))
     assert "Save it as UTF-8" in prompt("set", "task", file, code=1)
     assert prompt("revert", "task") == "Task prompt now has the default text.\n"
+
+
+def test_a_critic_whose_prompt_names_an_unknown_fragment_is_refused(workspace):
+    with pytest.raises(Refusal, match="There is no fragment"):
+        workspace.critic("", prompt="{fragment.nothing}")

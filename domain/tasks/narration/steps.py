@@ -1,16 +1,13 @@
-"""Each event of a Task as a row of its timeline."""
-
-from typing import Literal, NamedTuple
+"""Rows for an Attempt, its worktree and its merge."""
 
 from domain.archive import OUTPUT, TRANSCRIPT
 from domain.log import Event
 from domain.setup.checks import Critic
 from domain.tasks import events as e
+from domain.tasks.narration.row import Row, Tone
 from domain.tasks.state import CheckResult, Task
 from domain.tasks.steps import Furnish, Judge, Order, Turn, Undo, Verify
 from domain.text import counted, listing
-
-Tone = Literal["plain", "good", "bad", "waiting"]
 
 _TURNS = {
     "implement": "The agent is working",
@@ -22,92 +19,7 @@ _TURNS = {
 }
 
 
-class Row(NamedTuple):
-    """`file` is the Archive file that goes with it: a transcript, or a check's output."""
-
-    tag: str
-    text: str
-    tone: Tone = "plain"
-    file: str | None = None
-
-
-def narrate(event: Event, task: Task) -> Row | None:
-    """`task` is as the event left it. Bookkeeping has no row."""
-    return _NARRATORS[event.topic().partition(".")[0]](event, task)
-
-
-def _task(event: Event, task: Task) -> Row | None:
-    match event:
-        case e.TaskCreated():
-            return Row("TASK", "Created as a draft" if event.draft else "Created")
-        case e.TaskDone():
-            return Row("TASK", "Done", "good")
-        case e.TaskEdited():
-            edited = [name for name in event.__struct_fields__ if getattr(event, name) is not None]
-            return Row("TASK", f"Edited: {listing(edited).replace('pins', 'settings')}")
-        case e.TaskQueued():
-            return Row("TASK", "Queued")
-        case e.RunRequested():
-            return Row("TASK", "Asked to run now")
-        case e.TaskRetried():
-            return Row("TASK", f"Retried, with guidance: {event.guidance}" if event.guidance else "Retried")
-        case e.TaskEscalated():
-            return Row("TASK", f"Escalated: {event.reason}", "bad")
-        case e.TaskCancelled():
-            return Row("TASK", "Cancelled")
-        case e.TaskDeleted():
-            return Row("TASK", "Deleted")
-        case e.ReviewRequested():
-            return Row("TASK", "Waiting for review", "waiting")
-        case e.BudgetUnenforceable():
-            return Row("TASK", event.reason, "waiting")
-    return _steering(event)
-
-
-def _steering(event: Event) -> Row | None:
-    match event:
-        case e.TaskSteered():
-            return Row("STEER", f"Steer {event.number}: {event.text}")
-        case e.PauseRequested():
-            return Row("STEER", "Asked to pause")
-        case e.TaskPaused():
-            return Row("STEER", "Paused", "waiting")
-        case e.TaskResumed():
-            return Row("STEER", "Resumed")
-        case e.TaskAccepted():
-            return Row("STEER", f"Accepted, overriding {event.waived}" if event.waived else "Accepted", "good")
-        case e.TaskRejected():
-            comments = f", with {counted(len(event.comments), 'comment')}" if event.comments else ""
-            return Row("STEER", f"Rejected{comments}: {event.reason}", "bad")
-        case e.TaskExtended(extension=more):
-            added = {f"{more.minutes:g} minutes": more.minutes, f"${more.dollars:,.2f}": more.dollars}
-            added[f"{more.tokens:,} tokens"] = more.tokens
-            return Row("STEER", f"Extended by {listing([text for text, amount in added.items() if amount])}")
-        case e.TaskClosed():
-            return Row("STEER", "Closed")
-        case e.RevertRequested():
-            return Row("STEER", f"Task {event.by} is to revert this")
-    return None
-
-
-def _contest(event: Event, task: Task) -> Row | None:
-    match event:
-        case e.EntrantsNamed():
-            return Row("TASK", f"Best of {len(event.entrants)}: {listing([f'#{n}' for n in event.entrants], 8)}")
-        case e.Entered():
-            return Row("TASK", f"An entrant of Task {event.parent}")
-        case e.EntryFinished():
-            return Row("TASK", f"Done: its work waits on {task.begun.branch} to be judged", "good")
-        case e.JudgeUndecided():
-            return Row("CRITIC", f"The judge chose no winner: {event.reason}", "waiting")
-        case e.WinnerChosen():
-            return Row("TASK", f"Entrant #{event.entrant} wins. {event.reason}", "good")
-        case e.WorkHandedOver():
-            return Row("TASK", f"Won: Task {task.parent} merges its work", "good")
-    return None
-
-
-def _attempt(event: Event, task: Task) -> Row | None:
+def of_attempt(event: Event, task: Task) -> Row | None:
     match event:
         case e.StepOrdered():
             return _step(event.order, task)
@@ -175,7 +87,7 @@ def _result(tag: str, result: CheckResult, where: str) -> Row:
     return Row(tag, text, "good" if result.passed else "bad", result.output)
 
 
-def _git(event: Event, task: Task) -> Row | None:
+def of_git(event: Event, task: Task) -> Row | None:
     base = task.attempt.plan.base if task.attempts else "the base"
     match event:
         case e.WorktreeLeased():
@@ -205,7 +117,7 @@ def _git(event: Event, task: Task) -> Row | None:
     return None
 
 
-def _merge(event: Event, task: Task) -> Row | None:
+def of_merge(event: Event, task: Task) -> Row | None:
     match event:
         case e.MergeQueued():
             return Row("MERGE", "Joined the merge queue")
@@ -223,60 +135,3 @@ def _merge(event: Event, task: Task) -> Row | None:
         case e.MergeConflicted():
             return Row("MERGE", f"The history of {task.attempt.plan.base} was rewritten", "waiting")
     return None
-
-
-def _ticket(event: Event, task: Task) -> Row | None:
-    issue = f"issue {task.ticket.ref}" if task.ticket else "the issue"
-    match event:
-        case e.TicketMirrored(ticket=ticket):
-            labels = f", labelled {listing(ticket.labels, 10)}" if ticket.labels else ""
-            return Row("TRACKER", f"Mirrors {issue}{labels}" if ticket.open else f"The tracker closed {issue}")
-        case e.TicketWithdrawn():
-            return Row("TRACKER", "A draft again: there is nothing in it for agents")
-        case e.TicketReopened():
-            return Row("TRACKER", f"The tracker reopened {issue}")
-        case e.TicketMarked():
-            return Row("TRACKER", f"{event.mark.capitalize()} {issue}")
-        case e.TicketWriteFailed():
-            return Row("TRACKER", f"Could not update {issue}, and will try again: {event.reason}", "waiting")
-    return None
-
-
-def _epic(event: Event, task: Task) -> Row | None:
-    match event:
-        case e.MembersChanged():
-            return Row("EPIC", f"Members: {listing([f'#{member}' for member in event.members], 30) or 'none'}")
-        case e.EpicJoined():
-            return Row("EPIC", f"A Member of Epic {event.epic}" if event.epic else "Left its Epic")
-        case e.EpicBranchCut():
-            return Row("GIT", f"Created {event.branch} at {event.commit[:8]}")
-        case e.EpicRefreshed():
-            return Row("GIT", f"Refreshed from the base at {event.onto[:8]}")
-        case e.RefreshConflicted():
-            return Row("GIT", f"The Refresh conflicts in {listing(event.paths)}: see Task {event.by}", "waiting")
-    return None
-
-
-def _proposal(event: Event, task: Task) -> Row | None:
-    match event:
-        case e.ProposalOrdered():
-            return Row("FORGE", "Proposing the work")
-        case e.PullRequestOpened(pull_request=opened):
-            return Row("FORGE", f"Pushed {opened.head[:8]}" + (f" to {opened.url}" if opened.url else ""), "good")
-        case e.ProposalHeld() if event.hold:
-            return Row("FORGE", event.hold.reason, "waiting")
-        case e.PullRequestMerged():
-            return Row("FORGE", f"The pull request was merged into {event.base} as {event.commit[:8]}", "good")
-    return None
-
-
-_NARRATORS = {
-    "task": _task,
-    "attempt": _attempt,
-    "git": _git,
-    "merge": _merge,
-    "contest": _contest,
-    "ticket": _ticket,
-    "epic": _epic,
-    "proposal": _proposal,
-}

@@ -1,0 +1,8 @@
+"""GraphQL for Conversations."""
+
+import strawberry
+
+
+@strawberry.type
+class Query:
+    pass

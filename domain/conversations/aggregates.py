@@ -1,0 +1,7 @@
+"""The aggregates of this package."""
+
+from typing import Any
+
+from domain.log import Aggregate
+
+AGGREGATES: tuple[Aggregate[Any], ...] = ()

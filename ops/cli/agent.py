@@ -1,0 +1,5 @@
+"""harmonic agent"""
+
+from cyclopts import App
+
+agent = App(name="agent")

@@ -1,0 +1,5 @@
+"""harmonic chat"""
+
+from cyclopts import App
+
+app = App(name="chat")

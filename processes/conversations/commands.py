@@ -1,0 +1,5 @@
+"""Commands on Conversations."""
+
+
+class Conversations:
+    pass

@@ -1,0 +1,5 @@
+"""A read model."""
+
+from projections.projection import Projection
+
+PROJECTIONS: tuple[Projection, ...] = ()
