@@ -1,0 +1,1 @@
+"""Talking to hosted services: one REST client, and the logins that `gh` and `glab` keep."""
