@@ -14,7 +14,7 @@ from api.graphql.attempts import ArchiveFile, Attempt, Files, Steer, TimelineRow
 from api.graphql.context import Connection, Info, connection
 from api.graphql.costs import Budget, Cost
 from api.graphql.settings import Setting, settings_at
-from api.graphql.tickets import Epic, RoutingLabel, Ticket
+from api.graphql.tickets import AgentMessage, Epic, RoutingLabel, Ticket
 from domain.costs import cost_of
 from domain.setup.scope import Scope
 from domain.setup.settings import HARNESS, ISOLATION, MODEL, PRICES, PRIORITY
@@ -154,6 +154,10 @@ class Task:
     @strawberry.field
     def routing_label(self) -> RoutingLabel | None:
         return RoutingLabel.of(self.task, self._scope)
+
+    @strawberry.field(description="Those that its agent sent or was sent, oldest first.")
+    def agent_messages(self) -> list[AgentMessage]:
+        return [AgentMessage.of(letter) for letter in self.task.letters]
 
     @strawberry.field(description="Null for a native Task.")
     def ticket(self) -> Ticket | None:

@@ -1,6 +1,9 @@
 """What ties a Task to the outside, and to other Tasks."""
 
+from datetime import datetime
+
 import strawberry
+from msgspec.structs import asdict
 
 from domain.setup.scope import Scope
 from domain.tasks import routing, state
@@ -41,3 +44,20 @@ class RoutingLabel:
         if route := routing.matching(task, scope):
             return cls(label=route.name, harness=route.harness, model=route.model, applied=not routing.overridden(task))
         return None
+
+
+@strawberry.type(description="What one Task's agent wrote to another's. One to an Epic stands once for each Member.")
+class AgentMessage:
+    id: str
+    thread: str = strawberry.field(description="The id of the message that began the exchange.")
+    reply_to: str | None
+    sender: int
+    recipient: int
+    text: str
+    sent_at: datetime
+    receipt: str = strawberry.field(description="delivered, queued, held or refused.")
+    refusal: str | None
+
+    @classmethod
+    def of(cls, letter: state.Letter) -> "AgentMessage":
+        return cls(**{name: value for name, value in asdict(letter).items() if name != "attempt"})

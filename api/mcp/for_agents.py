@@ -31,7 +31,7 @@ class _Write(Arguments, frozen=True):
     title: str | UnsetType = UNSET
 
 
-async def _own(context: Context) -> tuple[Task, Request]:
+async def own(context: Context) -> tuple[Task, Request]:
     caller, journal = context.caller, context.backend.journal
     assert caller and caller.task_id
     return await journal.load(TASK, caller.task_id), Request(journal, caller.actor)
@@ -40,7 +40,7 @@ async def _own(context: Context) -> tuple[Task, Request]:
 @tool(_Finish)
 async def finish_task(context: Context, given: _Finish) -> str:
     """Say that your Task's work is complete. Commit first. Harmonic checks the work once your turn ends."""
-    task, request = await _own(context)
+    task, request = await own(context)
     await context.backend.tasks.decide(request, task.id, agent_tools.finish, given.summary)
     return "Recorded. End your turn now, so that the checks can run."
 
@@ -49,7 +49,7 @@ async def finish_task(context: Context, given: _Finish) -> str:
 async def escalate_task(context: Context, given: _Escalate) -> str:
     """Hand your Task to a person, when you cannot go on without a decision, access or information.
     You are stopped, and your work so far is kept."""
-    task, request = await _own(context)
+    task, request = await own(context)
     await context.backend.tasks.decide(request, task.id, agent_tools.escalate, given.reason)
     return "A person will look at it. End your turn now."
 
@@ -57,14 +57,14 @@ async def escalate_task(context: Context, given: _Escalate) -> str:
 @tool(_Which, reads=True)
 async def get_task(context: Context, given: _Which) -> Any:
     """Read your Task, or another of its Workspace: the prompt, the state, and how earlier Attempts ended."""
-    task, _ = await _own(context)
+    task, _ = await own(context)
     return await read_task(context, task.id if given.id is UNSET else given.id, task.workspace)
 
 
 @tool(Listing, reads=True)
 async def list_tasks(context: Context, given: Listing) -> Any:
     """List the Tasks of your Workspace, oldest first."""
-    task, _ = await _own(context)
+    task, _ = await own(context)
     return await read_tasks(context, given, task.workspace)
 
 
@@ -72,7 +72,7 @@ async def list_tasks(context: Context, given: Listing) -> Any:
 async def create_task(context: Context, given: _Write) -> Any:
     """Write down work that you noticed and that is not part of your Task. It becomes a draft in your Workspace,
     and runs only if a person queues it."""
-    task, request = await _own(context)
+    task, request = await own(context)
     bounded = DraftRequest(request.journal, request.actor, author=task.id)
     written = Draft(pins={}, prompt=given.prompt, title=given.title or None)
     created = await context.backend.tasks.create(bounded, task.workspace, written, draft=True)

@@ -11,18 +11,23 @@ from mcp.server.streamable_http_manager import StreamableHTTPSessionManager
 from starlette.types import Receive, Scope, Send
 
 from api.graphql.context import Context
-from api.mcp import for_agents, for_operators
+from api.mcp import between_agents, for_agents, for_operators
 from api.mcp.tool import Tool
 from domain.errors import HarmonicError, unknown
+from domain.setup.settings import MESSAGES
 
 logger = logging.getLogger(__name__)
 
 
-def _offered(call: Any) -> tuple[Context, dict[str, Tool]]:
+async def _offered(call: Any) -> tuple[Context, dict[str, Tool]]:
     context: Context = call.request.scope["context"]
     caller = context.caller
     assert caller
-    tools = for_agents.TOOLS if caller.task_id else for_operators.TOOLS
+    tools: tuple[Tool, ...] = for_operators.TOOLS
+    if caller.task_id:
+        task, _ = await for_agents.own(context)
+        peers = task.scope(await context.backend.journal.setup())[MESSAGES]
+        tools = (*for_agents.TOOLS, *(between_agents.TOOLS if peers else ()))
     return context, {tool.name: tool for tool in tools if tool.reads or not caller.read_only}
 
 
@@ -35,14 +40,14 @@ async def _list(call: Any, params: object) -> types.ListToolsResult:
                 input_schema=tool.schema,
                 annotations=types.ToolAnnotations(read_only_hint=tool.reads, open_world_hint=False),
             )
-            for tool in _offered(call)[1].values()
+            for tool in (await _offered(call))[1].values()
         ]
     )
 
 
 async def _call(call: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
     """A refusal is a result, not a protocol error, so that the model reads it and can do better."""
-    context, tools = _offered(call)
+    context, tools = await _offered(call)
     try:
         if params.name not in tools:
             raise unknown("tool", params.name, (), f"This key has: {', '.join(tools)}.")

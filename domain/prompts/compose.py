@@ -8,7 +8,8 @@ from domain.prompts.anatomy import ON, Anatomy, Condition
 from domain.prompts.compiler import Situation, Values, Wording, compile_prompt
 from domain.setup.checks import Critic
 from domain.setup.scope import Scope
-from domain.tasks.state import Attempt, Finding, Message, Task
+from domain.setup.settings import MESSAGES
+from domain.tasks.state import Attempt, Finding, Letter, Message, Task
 from domain.tasks.steps import Judge, Order, Turn
 from domain.text import one_line
 
@@ -39,7 +40,11 @@ def for_turn(task: Task, scope: Scope, order: Order, *, new_session: bool, failu
         holds |= looking_back | {a.TAKEN_OVER: new_session}
         values |= told
     due = [m for m in task.messages if m.delivered_at is None or (afresh and m.kind == "steer")]
-    return _say(anatomy, task, Wording(scope), holds, values, due)
+    return _say(anatomy, task, Wording(scope), holds | {a.PEERS: scope[MESSAGES]}, values, due, task.unread)
+
+
+def for_letter(task: Task, scope: Scope, letter: Letter) -> str:
+    return _say(a.NUDGES, task, Wording(scope), {}, {}, letters=[letter])
 
 
 def for_message(task: Task, scope: Scope, message: Message) -> str:
@@ -74,7 +79,8 @@ def _anatomy(task: Task, order: Order, *, afresh: bool) -> Anatomy:
 
 def _subject(task: Task) -> dict[str, str]:
     """An entrant has its parent's text, and no ticket of its own."""
-    whole, ticket = f"{task.title}\n\n{task.prompt}", task.ticket
+    ticket, titled = task.ticket, task.prompt.startswith(task.title)
+    whole = task.prompt if titled else f"{task.title}\n\n{task.prompt}"
     return {
         "prompt": task.prompt,
         "task": whole if task.from_tracker or task.epic else task.prompt,
@@ -119,12 +125,22 @@ def _listed(findings: Iterable[Finding]) -> str:
 
 
 def _say(
-    anatomy: Anatomy, task: Task, wording: Wording, holds: Holds, values: Values, messages: Sequence[Message] = ()
+    anatomy: Anatomy,
+    task: Task,
+    wording: Wording,
+    holds: Holds,
+    values: Values,
+    messages: Sequence[Message] = (),
+    letters: Sequence[Letter] = (),
 ) -> str:
     steers = [{"message": message.text} for message in messages if message.kind == "steer"]
     holds = holds | {a.STEERED: bool(steers), a.LOOPING: any(message.kind == "loop" for message in messages)}
+    holds |= {a.PEERS: True, a.PEER_WROTE: True} if letters else {}
+    peers = [{"sender": f"Task {one.sender} (message {one.id})", "peerMessage": one.text} for one in letters]
     conditions = {condition.key: ON if value is True else value for condition, value in holds.items() if value}
     base = task.attempt.plan.base
     where = {"workspace": task.workspace, "branch": task.site.branch if task.site else base, "baseBranch": base}
-    situation = Situation(conditions, {**where, **values}, {fragments.OPERATOR_MESSAGE.key: steers})
+    situation = Situation(
+        conditions, {**where, **values}, {fragments.OPERATOR_MESSAGE.key: steers, fragments.PEER_MESSAGE.key: peers}
+    )
     return compile_prompt(anatomy, wording, situation).text

@@ -216,3 +216,7 @@ CONTINUES = Setting[int](
     PER_TASK,
     "How often a mirrored ticket's agent is asked to go on before an Attempt that never says it is finished fails.",
 )
+MESSAGES = Setting[bool](
+    "agentMessages.enabled", bool, False, PER_WORKSPACE, "Agents of one Workspace may write to each other."
+)
+SEND_CAP = Setting[int]("agentMessages.sendCap", Count, 10, PER_WORKSPACE, "How many messages one Attempt may send.")

@@ -96,6 +96,24 @@ class Message(Value, frozen=True):
     delivered_at: datetime | None = None
 
 
+Receipt = Literal["delivered", "queued", "held", "refused"]
+
+
+class Letter(Value, frozen=True):
+    """An Agent Message to one recipient. One to an Epic is a letter for each Member, all with the same `id`."""
+
+    id: str
+    thread: str
+    sender: int
+    attempt: int
+    recipient: int
+    text: str
+    sent_at: datetime
+    receipt: Receipt
+    reply_to: str | None = None
+    refusal: str | None = None
+
+
 class Session(Value, frozen=True):
     id: str
     attempt: int
@@ -258,6 +276,8 @@ class Task(Value, frozen=True):
     keep_session: bool = False
     """Retry Now asked for the Session, warm or not."""
     messages: tuple[Message, ...] = ()
+    letters: tuple[Letter, ...] = ()
+    """Both those its agent sent and those it was sent."""
     pausing: bool = False
     question: Question | None = None
     extension: Extension = field(default_factory=Extension)
@@ -326,6 +346,10 @@ class Task(Value, frozen=True):
     @property
     def undelivered(self) -> list[Message]:
         return [message for message in self.messages if message.delivered_at is None]
+
+    @property
+    def unread(self) -> list[Letter]:
+        return [one for one in self.letters if one.recipient == self.id and one.receipt in ("queued", "held")]
 
     @property
     def spending(self) -> list[Spend]:

@@ -8,6 +8,7 @@ from urllib.parse import quote
 from cyclopts import App, Parameter
 
 from domain.errors import HarmonicError
+from domain.text import one_line
 from ops.cli import steering, task_view, terminal
 from ops.cli.follow import ROW, Printer, live_rows, row_line
 from ops.cli.session import InWorkspace, Session
@@ -162,6 +163,20 @@ def log(
             session.show(plain(row), row_line(row))
         else:
             printer.row(client, row)
+
+
+@app.command
+def messages(task_id: Id, /, *, session: Session = Session()) -> None:
+    """Show what a Task's agent and other agents wrote to each other, a thread at a time."""
+    fields = "agentMessages { id thread replyTo sender recipient text sentAt receipt refusal }"
+    letters = fetch(session, task_id, fields)["agentMessages"]
+    threads = list(dict.fromkeys(letter["thread"] for letter in letters))
+    rows = [
+        (one["id"], one["replyTo"], f"#{one['sender']}", f"#{one['recipient']}", one["receipt"], one_line(one["text"]))
+        for one in sorted(letters, key=lambda letter: threads.index(letter["thread"]))
+    ]
+    header = ("ID", "ANSWERS", "FROM", "TO", "RECEIPT", "TEXT")
+    session.show(letters, terminal.table(header, rows) if rows else "There are no messages.")
 
 
 @app.command

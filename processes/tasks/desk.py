@@ -1,5 +1,6 @@
 """What one Task's job has at hand."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from functools import cached_property
@@ -9,10 +10,11 @@ from domain.log import Event, Origin
 from domain.setup.scope import Scope
 from domain.tasks import guardrails
 from domain.tasks.fold import TASK
-from domain.tasks.state import Task
+from domain.tasks.state import Letter, Task
 from domain.tasks.steps import Step
 from processes.journal import Journal
 from processes.surroundings import Surroundings
+from processes.tasks import letters
 from projections import spending
 from projections.views import Views
 
@@ -41,6 +43,10 @@ class Desk:
 
     async def record(self, *events: Event) -> Task:
         return await self.journal.record(ORIGIN, TASK, self.task_id, events)
+
+    async def delivered(self, unread: Sequence[Letter]) -> None:
+        if unread:
+            await self.journal.run(ORIGIN, lambda work: letters.mark_delivered(work, unread))
 
     async def over_budget(self, resume_with: Step) -> Event | None:
         task, scope = await self.now()

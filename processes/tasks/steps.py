@@ -142,6 +142,7 @@ class Steps:
         live.begin(order, prompt)
         if task.undelivered:
             await desk.record(*(e.MessageDelivered(message.number, mid_turn=False) for message in task.undelivered))
+        await desk.delivered(task.unread)
         ending = await Attendant(desk, live).attend(prompt)
         if not isinstance(ending, Reply):
             yield ending

@@ -26,7 +26,7 @@ class Attendant:
     def __init__(self, desk: Desk, live: LiveAgent) -> None:
         self._desk, self._live, self._agent = desk, live, live.agent
         self._clock = asyncio.get_running_loop().time
-        self._offered: set[int] = set()
+        self._offered: set[int | str] = set()
         self._told_to_pause = False
         self._interrupt_at: float | None = None
         self._billed_at = self._clock()
@@ -64,6 +64,11 @@ class Attendant:
                     await self._desk.record(e.MessageDelivered(message.number, mid_turn=True))
                 elif message.kind == "loop":
                     self._agent.interrupt()  # A turn that goes in circles would never end for it.
+        for letter in task.unread:
+            if letter.id not in self._offered:
+                self._offered.add(letter.id)
+                if await self._agent.steer(compose.for_letter(task, scope, letter)):
+                    await self._desk.delivered([letter])
         if not task.pausing:
             self._told_to_pause, self._interrupt_at = False, None
         elif not self._told_to_pause:

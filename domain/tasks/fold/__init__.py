@@ -6,7 +6,7 @@ from msgspec.structs import replace
 
 from domain.log import Aggregate
 from domain.tasks import events as e
-from domain.tasks.fold import lifecycle, steps, ties
+from domain.tasks.fold import letters, lifecycle, steps, ties
 from domain.tasks.fold.changes import with_attempt
 from domain.tasks.state import State, Task
 
@@ -32,6 +32,7 @@ _FOLDS = {
     "ticket": ties.of_ticket,
     "epic": ties.of_epic,
     "proposal": ties.of_proposal,
+    "message": letters.of_message,
 }
 
 

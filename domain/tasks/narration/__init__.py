@@ -1,7 +1,7 @@
 """Each event of a Task as a row of its timeline."""
 
 from domain.log import Event
-from domain.tasks.narration import lifecycle, steps, ties
+from domain.tasks.narration import letters, lifecycle, steps, ties
 from domain.tasks.narration.row import Row, Tone
 from domain.tasks.state import Task
 
@@ -20,6 +20,7 @@ _NARRATORS = {
     "ticket": ties.of_ticket,
     "epic": ties.of_epic,
     "proposal": ties.of_proposal,
+    "message": letters.of_message,
 }
 
 
