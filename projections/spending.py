@@ -9,7 +9,6 @@ from msgspec.structs import astuple, replace
 from domain.costs import Spend
 from domain.tasks.events import TokensUsed
 from domain.usage import Tokens
-from projections import conversations, tickets
 from projections.projection import Database, Page, Projection, insert, rows
 
 _COUNTS = Tokens.__struct_fields__
@@ -55,8 +54,4 @@ async def by_day(db: Database, workspace: str | None, first: date, last: date) -
     return [(day, replace(spend, tokens=spend.tokens and Tokens(*counts))) for day, spend, counts in found]
 
 
-PROJECTIONS = (
-    Projection("spending", version=1, schema=_SCHEMA, fold=_fold),
-    tickets.PROJECTION,
-    *conversations.PROJECTIONS,
-)
+PROJECTION = Projection("spending", version=1, schema=_SCHEMA, fold=_fold)

@@ -10,7 +10,20 @@ from psycopg_pool import AsyncConnectionPool
 
 from domain.errors import UnavailableError
 from domain.log import Entry, Log
-from projections import archives, board, columns, events, exports, inbox, spending, stats, tasks, timeline
+from projections import (
+    archives,
+    board,
+    columns,
+    conversations,
+    events,
+    exports,
+    inbox,
+    spending,
+    stats,
+    tasks,
+    tickets,
+    timeline,
+)
 from projections.projection import Database, Projection, rows
 
 PROJECTIONS: tuple[Projection, ...] = (
@@ -22,7 +35,9 @@ PROJECTIONS: tuple[Projection, ...] = (
     *archives.PROJECTIONS,
     *exports.PROJECTIONS,
     *inbox.PROJECTIONS,
-    *spending.PROJECTIONS,
+    spending.PROJECTION,
+    tickets.PROJECTION,
+    *conversations.PROJECTIONS,
     *stats.PROJECTIONS,
 )
 SCHEMA = "harmonic_views"

@@ -79,6 +79,20 @@ def fail(code, message):
     raise Stop({"error": {"code": code, "message": message}})
 
 
+def tool(name, **arguments):
+    """Call one of Harmonic's tools. A refusal comes back as {"refused": why}."""
+    import urllib.request
+
+    body = {"jsonrpc": "2.0", "id": 1, "method": "tools/call", "params": {"name": name, "arguments": arguments}}
+    headers = {"Content-Type": "application/json", "Accept": "application/json, text/event-stream"}
+    request = urllib.request.Request(
+        session["mcp"]["url"], json.dumps(body).encode(), headers | session["mcp"]["headers"]
+    )
+    answer = json.load(urllib.request.build_opener(urllib.request.ProxyHandler({})).open(request))["result"]
+    text = answer["content"][0]["text"]
+    return {"refused": text} if answer.get("isError") else json.loads(text) if text[0] in "[{" else text
+
+
 def play(request):
     prompt = request["params"]["prompt"][0]["text"]
     if named := re.search(r"@(critic\d+)", prompt) or re.search(r"@(script\d+)", prompt):
