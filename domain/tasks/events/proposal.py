@@ -11,8 +11,26 @@ class ProposalOrdered(TaskEvent, frozen=True, tag="proposal.ordered"):
     """The work is to be pushed, and a pull request opened or brought up to date."""
 
 
+class BranchPushed(TaskEvent, frozen=True, tag="proposal.pushed"):
+    """Origin has the work."""
+
+    pull_request: PullRequest
+
+
+class OthersPushed(TaskEvent, frozen=True, tag="proposal.others_pushed"):
+    """Somebody else pushed to the branch on origin."""
+
+    pull_request: PullRequest
+
+
 class PullRequestOpened(TaskEvent, frozen=True, tag="proposal.opened"):
-    """The pull request has the work."""
+    """The forge has a pull request for the branch."""
+
+    pull_request: PullRequest
+
+
+class PullRequestDropped(TaskEvent, frozen=True, tag="proposal.dropped"):
+    """The pull request was closed, or merged without the latest work, which would need a new one."""
 
     pull_request: PullRequest
 
