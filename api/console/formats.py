@@ -2,9 +2,16 @@
 
 from collections.abc import Callable
 from datetime import datetime
-from typing import Any
+from functools import cache
+from typing import TYPE_CHECKING, Any
 
 from markupsafe import Markup
+
+from domain.exports.sizes import size_text
+
+if TYPE_CHECKING:
+    from markdown_it import MarkdownIt
+    from markdown_it.rules_core import StateCore
 
 
 def money(dollars: float) -> str:
@@ -41,4 +48,25 @@ def ticks(text: str) -> Markup:
     return Markup().join(Markup("<code>{}</code>").format(part) if i % 2 else part for i, part in enumerate(parts))
 
 
-FILTERS: dict[str, Callable[..., Any]] = {one.__name__: one for one in (money, count, duration, moment, ticks)}
+def markdown(text: str) -> Markup:
+    """HTML in it stays text, and an image becomes a link, so that nothing is loaded on an author's say."""
+    return Markup(_parser().render(text))
+
+
+@cache
+def _parser() -> "MarkdownIt":
+    from markdown_it import MarkdownIt
+
+    parser = MarkdownIt("js-default", {"breaks": True}).disable("image")
+    parser.core.ruler.push("unstyled", _unstyle)
+    return parser
+
+
+def _unstyle(state: "StateCore") -> None:
+    """A table's alignment comes as a style attribute, which the Content-Security-Policy forbids."""
+    for token in state.tokens:
+        token.attrs.pop("style", None)
+
+
+_ALL = (money, count, duration, moment, ticks, markdown, size_text)
+FILTERS: dict[str, Callable[..., Any]] = {one.__name__: one for one in _ALL}

@@ -3,10 +3,15 @@
 from typing import Any
 
 
-def _test(name: str, module: str, *claims: str) -> str:
+def a_test(name: str, module: str, *claims: str) -> str:
     body = "".join(f"        self.assertEqual({claim})\n" for claim in claims)
     head = f"import unittest\n\nfrom {module} import *\n\n\n"
     return f"{head}class Test(unittest.TestCase):\n    def test_{name}(self):\n{body}"
+
+
+def usage(tokens: int) -> dict[str, int]:
+    """Made up, as no model is called."""
+    return {"inputTokens": tokens, "outputTokens": tokens // 9, "totalTokens": tokens + tokens // 9}
 
 
 FILES = {
@@ -14,7 +19,7 @@ FILES = {
     "README.md": "# Shop\n\nPrices are in cents.\n",
     "NOTES.md": "Things to do:\n",
     "cart.py": "def total(prices):\n    return sum(prices)\n",
-    "test_cart.py": _test("total", "cart", "total([250, 100]), 350"),
+    "test_cart.py": a_test("total", "cart", "total([250, 100]), 350"),
 }
 
 OWN_EDIT = "Things to do:\n- this line is yours, and is not committed\n"
@@ -29,6 +34,7 @@ RULES: list[dict[str, Any]] = [
         "seconds": 0.3,
         "say": "The check shows that I returned the amount taken off, not the price that is left.",
         "write": {"discount.py": "def discounted(cents, percent):\n    return cents - cents * percent // 100\n"},
+        "usage": usage(24_000),
         "commit": "Return the discounted price",
     },
     {
@@ -37,8 +43,9 @@ RULES: list[dict[str, Any]] = [
         "say": "I will add the function and a test for it.",
         "write": {
             "discount.py": "def discounted(cents, percent):\n    return cents * percent // 100\n",
-            "test_discount.py": _test("a_tenth_off", "discount", "discounted(1000, 10), 900"),
+            "test_discount.py": a_test("a_tenth_off", "discount", "discounted(1000, 10), 900"),
         },
+        "usage": usage(24_000),
         "commit": "Add a percentage discount",
     },
     {
@@ -48,8 +55,9 @@ RULES: list[dict[str, Any]] = [
         "write": {
             "receipt.py": "from cart import total\nfrom discount import discounted\n\n\n"
             'def receipt(prices, percent):\n    return f"{percent}% off: {discounted(total(prices), percent)}"\n',
-            "test_receipt.py": _test("receipt", "receipt", 'receipt([600, 400], 10), "10% off: 900"'),
+            "test_receipt.py": a_test("receipt", "receipt", 'receipt([600, 400], 10), "10% off: 900"'),
         },
+        "usage": usage(24_000),
         "commit": "Print a receipt",
     },
     {
@@ -57,6 +65,7 @@ RULES: list[dict[str, Any]] = [
         "seconds": 0.5,
         "say": "One line will do.",
         "write": {"README.md": FILES["README.md"] + "\nRun the tests with `python -m unittest`.\n"},
+        "usage": usage(24_000),
         "commit": "Say how to run the tests",
     },
 ]

@@ -1,0 +1,51 @@
+"""The dependency graph. Work flows from left to right: a Task stands to the right of all that it waits for."""
+
+from collections import defaultdict
+from graphlib import TopologicalSorter
+
+from starlette.requests import Request
+from starlette.responses import Response
+from starlette.routing import BaseRoute
+
+from api.backend import Backend
+from api.console.render import page, render, workspace_of
+from projections import dependencies, tasks
+
+MAX_LINKS = 500
+
+
+def routes(backend: Backend) -> list[BaseRoute]:
+    return [page(backend, "/graph", _graph)]
+
+
+async def _graph(backend: Backend, request: Request) -> Response:
+    async with backend.views.read() as db:
+        found = await dependencies.links(db, workspace_of(request), MAX_LINKS + 1)
+        links = found[:MAX_LINKS]
+        known = await tasks.by_id(db, {task_id for link in links for task_id in link})
+    drawn = {"links": links, "tasks": known, "places": arrange(links), "cut_short": len(found) > MAX_LINKS}
+    return await render(backend, request, "graph.html", 200, **drawn)
+
+
+def arrange(links: list[tuple[int, int]]) -> dict[int, tuple[int, int]]:
+    """Each Task's column and row. A Task keeps to its first blocker's row where that is free, so chains run level."""
+    blockers = defaultdict[int, list[int]](list)
+    for blocker, task in links:
+        blockers[task].append(blocker)
+    column: dict[int, int] = {}
+    for task in TopologicalSorter(blockers).static_order():
+        column[task] = max((column[blocker] + 1 for blocker in blockers.get(task, ())), default=0)
+    followers = defaultdict[int, list[int]](list)
+    for blocker, task in links:
+        followers[blocker].append(task)
+    rows: dict[int, int] = {}
+    last = -1
+    waiting = [(task, -1) for task in sorted(column, reverse=True) if column[task] == 0]
+    while waiting:
+        task, beside = waiting.pop()
+        if task not in rows:
+            level = beside >= 0 and rows[beside] == last and column[task] == column[beside] + 1
+            taken = any(rows[other] == last for other in followers[beside] if other in rows) if level else True
+            rows[task] = last = last + taken
+            waiting += [(follower, task) for follower in reversed(followers[task])]
+    return {task: (column[task], row) for task, row in rows.items()}
