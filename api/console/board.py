@@ -99,14 +99,13 @@ async def _view(backend: Backend, request: Request, shown: Selection) -> dict[st
     async with backend.views.read() as db:
         counts = await columns.counts(db, shown)
         slices = {
-            state: await columns.column(db, shown, state, size, after if only else None)
+            state: await columns.column(db, backend.log, shown, state, size, after if only else None)
             for state, size in ({State(only): _ON_A_PAGE} if only else sizes).items()
             if counts[state]
         }
-        ids = list(dict.fromkeys(task_id for found in slices.values() for _, task_id in found.edges))
-        known = await past.tasks_at(db, backend.log, ids, shown.as_of)
+        known = {task.id: task for found in slices.values() for _, task in found.edges}
         around = await _around(db, known.values(), shown.as_of)
-    cards = [Card.of(known[task_id], shown.setup, around) for task_id in ids if not known[task_id].deleted]
+    cards = [Card.of(task, shown.setup, around) for task in known.values()]
     more = {state: found.edges[-1][0] for state, found in slices.items() if found.more}
     filters = {"workspace": shown.workspace, "search": shown.search, "harness": shown.harness}
     return {

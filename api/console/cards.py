@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from api.graphql.task import Around, Task
-from domain.setup.settings import CHECKS, REVIEW
+from domain.setup.settings import CHECKS, ISOLATION, REVIEW
 from domain.setup.state import Setup
 from domain.tasks import state
 from domain.tasks.state import State
@@ -32,8 +32,9 @@ class Card:
     def of(cls, task: state.Task, setup: Setup, around: Around) -> "Card":
         if task.hold and task.state is State.ESCALATED:
             waits = task.hold.reason
-        elif task.state is State.REVIEW and not (task.contest and task.site is None):
-            waits = "Its work is ready for your review."
+        elif task.state is State.REVIEW:
+            choosing = task.contest and task.site is None
+            waits = "Pick the entrant to merge." if choosing else "Its work waits for you to accept or reject it."
         elif task.state is State.DRAFT and not (task.epic or task.ticket):
             waits = ""
         else:
@@ -51,7 +52,7 @@ class Card:
         plan = task.attempt.plan if task.attempts else None
         checks = [check.name for check in (plan.checks if plan else scope[CHECKS])]
         review = task.state is State.REVIEW or (plan.review if plan else scope[REVIEW])
-        merges = task.parent is None and self.shown.isolation() == "worktree"
+        merges = task.parent is None and (task.isolation or scope[ISOLATION]) == "worktree"
         names = ["Members" if task.epic else "Queue", "Prepare", "Agent", *checks, *["Review"] * review]
         names.append("Merge" if merges else "Finish")
         reached = self._reached(len(checks), len(names))

@@ -58,7 +58,7 @@ def _note(delta: "pygit2.DiffDelta") -> str:
     old, new = delta.old_file, delta.new_file
     status = {"A": "new", "D": "deleted", "R": f"renamed from {_text(old.raw_path)}"}.get(delta.status_char())
     mode = f"mode {old.mode:o} to {new.mode:o}" if old.mode and new.mode and old.mode != new.mode else None
-    return ", ".join(filter(None, (status, mode, delta.is_binary and "binary")))
+    return ", ".join(filter(None, (status, mode, "binary" if delta.is_binary else None)))
 
 
 def _lines(hunk: "pygit2.DiffHunk", path: str) -> list[Line]:
