@@ -53,7 +53,9 @@ function morphChildren(old, fresh) {
   for (const node of [...old.childNodes]) if (!staying.has(node) && !isLocal(node)) node.remove();
   let next = old.firstChild;
   for (const node of wanted) {
-    while (next && isLocal(next)) next = next.nextSibling;
+    // Moving an element would reset its scroll and focus, so the text between elements moves instead.
+    const stays = node instanceof Element && node.parentNode === old;
+    while (next && (isLocal(next) || (stays && !(next instanceof Element)))) next = next.nextSibling;
     if (node === next) next = next.nextSibling;
     else old.insertBefore(node, next);
   }
