@@ -1,12 +1,18 @@
-"""A diff as highlighted lines. This is slow work, so call it off the event loop."""
+"""Git's diff as highlighted lines. This is slow work, so call it off the event loop.
 
+It is read here because libgit2 refuses some diffs that git writes, such as one that adds an empty file.
+"""
+
+import re
+from collections.abc import Iterator
 from dataclasses import dataclass, field
+from functools import lru_cache
 from typing import TYPE_CHECKING, NamedTuple
 
 from markupsafe import Markup
 
 if TYPE_CHECKING:
-    import pygit2
+    from pygments.lexer import Lexer
 
 LINES_AT_FIRST = 2000
 """Files past this many lines in all are fetched when they are opened."""
@@ -14,6 +20,7 @@ LINES_IN_A_FILE = 10_000
 LINE_LENGTH = 2000
 
 _KINDS = {"+": "added", "-": "removed", " ": "same"}
+_NOTES = {"new file": "new", "deleted file": "deleted", "new mode": "mode changed", "Binary files": "binary"}
 
 
 class Line(NamedTuple):
@@ -36,56 +43,67 @@ class File:
 
 
 def read(diff: str, only: int | None = None) -> list[File]:
-    import pygit2
-
     files, room = [], LINES_AT_FIRST
-    for number, patch in enumerate(pygit2.Diff.parse_diff(f"{diff}\n".encode(errors="replace")) if diff else ()):
-        if patch is None or only not in (None, number):
+    for number, patch in enumerate(f"\n{diff}".split("\ndiff --git ")[1:]):
+        if only not in (None, number):
             continue
-        same, added, removed = patch.line_stats
-        file = File(number, _text(patch.delta.new_file.raw_path), _note(patch.delta), added, removed)
-        size = same + added + removed
+        header, *hunks = patch.split("\n@@ ")
+        added, removed = (sum(hunk.count(f"\n{sign}") for hunk in hunks) for sign in "+-")
+        file = File(number, *_path_and_note(header), added, removed)
+        size = sum(hunk.count("\n") for hunk in hunks)
         file.too_long = size > LINES_IN_A_FILE
         file.deferred = only is None and size > room and not file.too_long
         if not (file.too_long or file.deferred):
             room -= size
-            file.lines = [line for hunk in patch.hunks for line in _lines(hunk, file.path)]
+            file.lines = [line for hunk in hunks for line in _lines(hunk, file.path)]
         files.append(file)
     return files
 
 
-def _note(delta: "pygit2.DiffDelta") -> str:
-    old, new = delta.old_file, delta.new_file
-    status = {"A": "new", "D": "deleted", "R": f"renamed from {_text(old.raw_path)}"}.get(delta.status_char())
-    mode = f"mode {old.mode:o} to {new.mode:o}" if old.mode and new.mode and old.mode != new.mode else None
-    return ", ".join(filter(None, (status, mode, "binary" if delta.is_binary else None)))
+def _path_and_note(header: str) -> tuple[str, str]:
+    notes = [note for start, note in _NOTES.items() if f"\n{start} " in header]
+    if renamed := re.search(r"\nrename from (.*)\nrename to (.*)", header):
+        return _unquoted(renamed[2]), ", ".join([f"renamed from {_unquoted(renamed[1])}", *notes])
+    both = header.partition("\n")[0]  # "a/NAME b/NAME", where NAME may hold spaces.
+    return _unquoted(both[len(both) // 2 + 1 :]).removeprefix("b/"), ", ".join(notes)
 
 
-def _lines(hunk: "pygit2.DiffHunk", path: str) -> list[Line]:
+def _unquoted(name: str) -> str:
+    """Git writes a name that holds a quote or a control character as a C string."""
+    if not name.startswith('"'):
+        return name
+    return name[1:-1].encode(errors="replace").decode("unicode_escape").encode("latin-1").decode(errors="replace")
+
+
+def _lines(hunk: str, path: str) -> Iterator[Line]:
     """Each side is highlighted as a whole, so that a string or comment keeps its colour over several lines."""
-    lines = [line for line in hunk.lines if line.origin in _KINDS]
-    old, new = (iter(_highlight([_text(n.raw_content) for n in lines if n.origin != other], path)) for other in "+-")
-    span = f"@@ -{hunk.old_start},{hunk.old_lines} +{hunk.new_start},{hunk.new_lines} @@"
-    found = [Line("hunk", None, None, Markup.escape(span))]
-    for line in lines:
-        before, after = (next(old) if line.origin != "+" else None), (next(new) if line.origin != "-" else None)
-        numbers = (line.old_lineno if before is not None else None, line.new_lineno if after is not None else None)
-        found.append(Line(_KINDS[line.origin], *numbers, Markup(after or before or "")))
-    return found
+    heading, *body = hunk.split("\n")
+    body = [line for line in body if line[:1] in _KINDS]
+    old, new = (
+        enumerate(_highlight([line[1:] for line in body if line[0] != other], path), int(start))
+        for start, other in zip(re.findall(r"[-+](\d+)", heading), "+-", strict=False)
+    )
+    yield Line("hunk", None, None, Markup.escape(f"@@ {heading}"))
+    for sign in (line[0] for line in body):
+        was, before = (None, "") if sign == "+" else next(old)
+        now, after = (None, before) if sign == "-" else next(new)
+        yield Line(_KINDS[sign], was, now, Markup(after))
 
 
 def _highlight(lines: list[str], path: str) -> list[str]:
     from pygments import highlight
     from pygments.formatters import HtmlFormatter
-    from pygments.lexers import TextLexer, find_lexer_class_for_filename
 
-    lexer = (find_lexer_class_for_filename(path) or TextLexer)(stripnl=False)
     # Pygments would break a line at a carriage return, and the numbers would slip.
-    bare = (line.rstrip("\r\n").replace("\r", "␍") for line in lines)
+    bare = (line.removesuffix("\r").replace("\r", "␍") for line in lines)
     source = "".join(f"{line[:LINE_LENGTH]}{'…' * (len(line) > LINE_LENGTH)}\n" for line in bare)
-    marked: list[str] = highlight(source, lexer, HtmlFormatter(nowrap=True, classprefix="t-")).split("\n")
+    marked: list[str] = highlight(source, _lexer(path), HtmlFormatter(nowrap=True, classprefix="t-")).split("\n")
     return marked if len(marked) > len(lines) else str(Markup.escape(source)).split("\n")
 
 
-def _text(raw: bytes | None) -> str:
-    return (raw or b"").decode(errors="replace")
+@lru_cache(maxsize=256)
+def _lexer(path: str) -> "Lexer":
+    from pygments.lexers import TextLexer, find_lexer_class_for_filename
+
+    lexer: Lexer = (find_lexer_class_for_filename(path) or TextLexer)(stripnl=False)
+    return lexer

@@ -2,8 +2,8 @@
 import { request } from "./api.js";
 import { element } from "./dom.js";
 
-const WINDOW = 120;
-const STEP = 40;
+const WINDOW = { blocks: 120, characters: 30000 };
+const NEAR_AN_EDGE = 300;
 const LONGEST_BLOCK = 20000;
 const MARKDOWN = /[`*#|[]|^\s*(-|>|\d+\.) /m;
 const TONES = { completed: "good", failed: "bad", in_progress: "info", "[x]": "good", "[~]": "info" };
@@ -15,6 +15,7 @@ export class Transcript {
   #changed = new Set();
   #count = 0;
   #from = 0;
+  #to = 0;
   #following = true;
   #frame = null;
   #formatting = null;
@@ -43,7 +44,7 @@ export class Transcript {
   }
 
   showStart() {
-    [this.#following, this.#from] = [false, 0];
+    [this.#following, this.#from, this.#to] = [false, 0, 0];
     this.#draw();
     this.#scrollTo(0);
   }
@@ -77,19 +78,32 @@ export class Transcript {
     return block;
   }
 
+  /** How many blocks, from `start` in a direction, fill this share of the window. Laying out text is the cost. */
+  #reach(start, direction, share) {
+    let [count, characters] = [0, 0];
+    for (let block; (block = this.#blocks[start + direction * count]); count++) {
+      if (count >= share * WINDOW.blocks || characters >= share * WINDOW.characters) break;
+      if (block.kind === "message" || block.kind === "thought") characters += block.text.length;
+    }
+    return count;
+  }
+
+  /** Near either end of the window, centres it again on what is in sight. */
   #scrolled() {
     const { scrollTop, scrollHeight, clientHeight } = this.box;
     if (scrollTop === this.#lastTop || !clientHeight) return;
     this.#lastTop = scrollTop;
-    const [below, last] = [scrollHeight - scrollTop - clientHeight, Math.max(0, this.#blocks.length - WINDOW)];
-    this.#following = below < 30 && this.#from >= last;
-    const from = scrollTop < 300 ? Math.max(0, this.#from - STEP) : below < 300 ? Math.min(last, this.#from + STEP) : this.#from;
-    if (from === this.#from) return;
-    const anchor = this.#nodes.get(this.#blocks[Math.max(from, this.#from)]);
-    const before = anchor.offsetTop;
-    this.#from = from;
+    const [below, atEnd] = [scrollHeight - scrollTop - clientHeight, this.#to === this.#blocks.length];
+    this.#following = below < 30 && (atEnd || this.#following);
+    if (!((scrollTop < NEAR_AN_EDGE && this.#from > 0) || (below < NEAR_AN_EDGE && !atEnd))) return;
+    const nodes = [...this.box.children];
+    const placeAt = (height) => Math.max(0, nodes.findLastIndex((node) => node.offsetTop <= height));
+    const [first, last] = [placeAt(scrollTop), placeAt(scrollTop + clientHeight)];
+    const [anchor, before, from] = [nodes[first], nodes[first].offsetTop, this.#from];
+    this.#from = from + first - this.#reach(from + first - 1, -1, 0.5);
+    this.#to = from + last + 1 + this.#reach(from + last + 1, 1, 0.3);
     this.#draw();
-    this.#scrollTo(scrollTop + anchor.offsetTop - before);
+    if (anchor.isConnected && !this.#following) this.#scrollTo(scrollTop + anchor.offsetTop - before);
   }
 
   #scrollTo(top) {
@@ -98,8 +112,10 @@ export class Transcript {
   }
 
   #draw() {
-    if (this.#following) this.#from = Math.max(0, this.#blocks.length - WINDOW);
-    const shown = new Set(this.#blocks.slice(this.#from, this.#from + WINDOW));
+    const { length } = this.#blocks;
+    if (this.#following) this.#from = length - this.#reach(length - 1, -1, 1);
+    this.#to = this.#following ? length : Math.max(this.#to, this.#from + this.#reach(this.#from, 1, 1));
+    const shown = new Set(this.#blocks.slice(this.#from, this.#to));
     for (const [block, node] of this.#nodes) if (!shown.has(block)) node.remove(), this.#nodes.delete(block);
     let next = this.box.firstChild;
     for (const block of shown) {

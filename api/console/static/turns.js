@@ -48,6 +48,7 @@ export class Turns {
         this.transcript.add(updates);
         this.#offset = offset;
       }
+      await new Promise((resume) => setTimeout(resume)); // Lets the page paint while a backlog is read.
     }
   }
 }
