@@ -52,16 +52,16 @@ def test_a_diff_keeps_its_line_numbers_through_odd_files(workspace):
         write("naïve name.py", 'a = 1\r\nb = "x\ry"\n\x0c\n\nlast = "')
         write("empty", "")
         write('say "é"\t.txt', "diff --git a/x b/x\n@@ -1 +1 @@\n")
-        Path("notes.txt").rename("READ ME.md")
         Path("picture.png").write_bytes(b"\0\1")
         Path("latin.txt").write_bytes(b"caf\xe9\n")
         write("zlong.txt", "line\n" * 2500)
+        sh("mv README.md 'READ ME.md' && git add -A && git commit -qm 'Odd files'")
     """)
     task.ends()
     diff = workspace.service.http.get(f"/tasks/{task.id}/diff").text
     files = {file.path: file for file in changes.read(diff)}
     assert {path: file.note for path, file in files.items()} == {
-        "READ ME.md": "renamed from notes.txt",
+        "READ ME.md": "renamed from README.md",
         'say "é"\t.txt': "new",
         "empty": "new",
         "latin.txt": "new",
