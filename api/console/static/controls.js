@@ -152,7 +152,7 @@ export function describe(row) {
   return element("div", { class: "global-row" }, element("span", { class: "badge plain" }, "Global"), ...parts);
 }
 
-function globalRow({ name, enabled }, above) {
+function globalRow({ name, enabled = true }, above) {
   const on = toggle(enabled, { label: `Use ${name} here` });
   const node = describe(above.find((row) => row.name === name));
   node.append(on.node);

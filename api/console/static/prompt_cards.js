@@ -41,7 +41,7 @@ function cardOf({ id, part, condition, alternatives, includedBy, inPreview }, ed
     element("span", { class: "row" }, element("strong", {}, part.name), ...tags.filter(Boolean).map((tag) => badge(...TAGS[tag])),
       edit && badge("Unsaved", "accent"), alternatives && inPreview && !includedBy ? badge("In preview", "good push") : null),
     element("small", {}, ...ticks(part.description)),
-    condition && !includedBy ? element("small", { class: "condition" }, condition) : null,
+    condition && !includedBy ? element("small", { class: "condition" }, element("b", {}, "When"), condition) : null,
     open ? null : element("span", { class: "excerpt mono clip" }, part.text.slice(0, 200) || "Empty"),
   );
   const classes = ["part", includedBy && "included", !inPreview && "left-out", workspace && !modified && "inherited"];
