@@ -176,7 +176,10 @@ function record(shape, value, { defs, tagged }) {
   const kind = kindOf(shape);
   if (tagged) front.unshift(element("span", { class: `badge ${kind === "critic" ? "accent" : "info"}` }, words(kind)));
   const more = element("details", {}, element("summary", {}, "More"), element("div", { class: "record" }, ...back));
-  const read = () => ({ ...(kind && { kind }), ...Object.fromEntries(Object.entries(made).map(([name, one]) => [name, one.read()])) });
+  const read = () => {
+    const given = Object.entries(made).map(([name, one]) => [name, one.read()]);
+    return { ...(kind && { kind }), ...Object.fromEntries(given.filter(([name, one]) => one !== shape.properties[name].default)) };
+  };
   return { node: element("div", { class: "record" }, ...front, back.length ? more : null), read };
 }
 

@@ -92,12 +92,15 @@ export class Setting {
     const value = this.control.read();
     const invalid = this.own && this.fields.querySelector(":is(input, select, textarea):invalid");
     if (invalid) return this.complain(`${invalid.ariaLabel}: ${invalid.validationMessage}`, invalid), false;
+    const { key, overrides, unset } = this.saved;
+    const sets = this.own && (overrides || JSON.stringify(value) !== JSON.stringify(unset));
     try {
-      await graphql(this.own ? SET : RESET, { key: this.saved.key, workspace, ...(this.own && { value }) });
+      await graphql(sets ? SET : RESET, { key, workspace, ...(sets && { value }) });
     } catch (error) {
       return this.explain(error.message), false;
     }
-    [this.first, this.saved.own] = [JSON.stringify(value), this.own];
+    if (JSON.stringify(this.control.read()) === JSON.stringify(value)) this.own = sets; // Else it was edited meanwhile.
+    [this.first, this.saved.own] = [JSON.stringify(value), sets];
     return true;
   }
 
