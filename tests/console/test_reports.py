@@ -18,7 +18,7 @@ def test_the_playhead_takes_the_board_back_and_forth(page, workspace, gate, acce
     gate.open()
     task.ends()
     expect(bar).to_contain_text("Attempt 1, passed")
-    done, working = (board.locator(f"#column-{state}") for state in ("done", "working"))
+    done, working = (board.locator(f".lane.{state}") for state in ("done", "working"))
     expect(done).to_contain_text(HOSTILE)
 
     page.get_by_role("slider").press("Home")
