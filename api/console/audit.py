@@ -1,6 +1,8 @@
 """The log: finding events, what caused them, and whether the record is intact."""
 
 import json
+from collections.abc import Iterator
+from itertools import islice
 from typing import Any
 
 from starlette.requests import Request
@@ -67,12 +69,15 @@ async def _chosen(backend: Backend, position: int) -> dict[str, Any]:
 
 def _gist(data: dict[str, Any]) -> str:
     """For an event that has no words of its own."""
-    given = {name: value for name, value in data.items() if value not in (None, "", [], {}, ())}
-    return one_line(" · ".join(f"{name} {_brief(value)}" for name, value in given.items()), 200)
+    return one_line(" · ".join(islice(_facts("", data), 6)), 200)
 
 
-def _brief(value: object) -> str:
-    return value if isinstance(value, str) else json.dumps(value, ensure_ascii=False)
+def _facts(name: str, value: object) -> Iterator[str]:
+    if isinstance(value, dict | list | tuple):
+        for inner in value.items() if isinstance(value, dict) else ((name, item) for item in value):
+            yield from _facts(*inner)
+    elif value not in (None, ""):
+        yield f"{name} {one_line(value, 40) if isinstance(value, str) else json.dumps(value)}"
 
 
 async def _verification(backend: Backend, request: Request) -> Response:

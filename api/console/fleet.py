@@ -13,8 +13,10 @@ from api.backend import Backend
 from api.console.asking import time_in
 from api.console.render import page, render, workspace_of
 from domain.errors import InvalidError
+from domain.setup.state import WorkspaceAdded
 from domain.tasks.state import Attempt, Task
-from projections import fleet
+from projections import events, fleet
+from projections.projection import MAX_PAGE, Database
 
 _MOST = 400
 _FITTED = timedelta(days=1)
@@ -41,6 +43,7 @@ async def _fleet(backend: Backend, request: Request) -> Response:
         raise InvalidError("The range starts after it ends. Give an earlier start.")
     async with backend.views.read() as db:
         found = await fleet.attempted(db, workspace_of(request), since or _BEGINNING, until or now, _MOST)
+        first = await _first_position(backend, db, workspace_of(request))
     bars = [
         Bar(task, attempt, attempt.started_at, attempt.ended_at or now)
         for task in {task.id: task for task in found}.values()
@@ -57,7 +60,14 @@ async def _fleet(backend: Backend, request: Request) -> Response:
         "shown": len(shown),
         "cut": cut,
     }
-    return await render(backend, request, "fleet.html", at=time_in(request, "at"), **context)
+    return await render(backend, request, "fleet.html", at=time_in(request, "at"), first=first, **context)
+
+
+async def _first_position(backend: Backend, db: Database, workspace: str | None) -> int:
+    """A Workspace has no board before it was added."""
+    positions = await events.positions(db, events.Filter(types=[WorkspaceAdded.topic()]), 0, backend.log.head, MAX_PAGE)
+    added = await backend.log.at(positions) if workspace else ()
+    return next((e.position for e in added if isinstance(e.event, WorkspaceAdded) and e.event.name == workspace), 0)
 
 
 def _fitted(bars: list[Bar], until: datetime | None, now: datetime) -> tuple[datetime, datetime]:

@@ -55,7 +55,8 @@ async function loadBoard() {
   try {
     while (stale) {
       stale = false;
-      await showBoard(at && (await graphql("query($time: DateTime!) { positionAt(time: $time) }", { time: iso(at) })).positionAt);
+      const answer = at && (await graphql("query($time: DateTime!) { positionAt(time: $time) }", { time: iso(at) }));
+      await showBoard(answer && Math.max(answer.positionAt, lanes.dataset.first));
     }
   } catch (error) {
     play(false);
