@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 from adapters.git.command import GitError
-from adapters.git.status import Change
+from adapters.git.status import Change, Status
 from adapters.git.worktree import Worktree
 from domain.tasks.events import CaughtUp, ConflictsFound
 
@@ -13,10 +13,14 @@ _MARKER = re.compile(rb"^(<{7}|>{7}) ", re.MULTILINE)
 _BOTH_HAVE_TEXT = ("UU", "AA")
 
 
-async def catch_up(worktree: Worktree, tip: str, based_on: str, *, by_merge: bool) -> CaughtUp:
+async def catch_up(worktree: Worktree, found: Status, tip: str, based_on: str, *, by_merge: bool) -> CaughtUp:
     """Conflicts are left standing, for `settle` to find."""
-    repository, found = worktree.repository, await worktree.status()
-    rewritten = not await repository.contains(tip, based_on)
+    repository, left = worktree.repository, worktree.old_base
+    if left.exists() and not await repository.contains(found.head, based_on):
+        based_on = left.read_text()  # The rebase away from it was aborted.
+    rewritten = not await repository.contains(tip, based_on) and await repository.contains(found.head, based_on)
+    if rewritten:
+        left.write_text(based_on)
     if not rewritten and await repository.contains(found.head, tip):
         return CaughtUp("current", tip)
     if not rewritten and not found.changes and (by_merge or await _has_merges(worktree, tip)):
@@ -31,14 +35,20 @@ async def catch_up(worktree: Worktree, tip: str, based_on: str, *, by_merge: boo
     return CaughtUp("rebase", tip, carried=bool(found.changes))
 
 
+def cut_short(worktree: Worktree) -> bool:
+    """Whether git stopped in the middle of a commit of the rebase, which going on would skip."""
+    return _rebase_flag(worktree).exists() and worktree.rebasing
+
+
 async def settle(worktree: Worktree, known: Sequence[str]) -> ConflictsFound | None:
-    """Finish a rebase or merge as far as its conflicts are resolved. `known` conflicted earlier."""
-    if _rebase_flag(worktree).exists():
-        # git was killed in the middle of a commit, which going on would skip.
-        if worktree.rebasing:
-            await worktree.git("rebase", "--abort")
-        _rebase_flag(worktree).unlink()
-    if marked := [path for path in known if _has_markers(worktree.path / path)]:
+    """Finish a rebase or merge as far as its conflicts are resolved. `known` conflicted earlier.
+
+    A rebase that was `cut_short` is aborted, with all that was done in it.
+    """
+    if cut_short(worktree):
+        await worktree.git("rebase", "--abort")
+    _rebase_flag(worktree).unlink(missing_ok=True)
+    if marked := [path for path in known if has_markers(worktree.path / path)]:
         return ConflictsFound(tuple(marked), fresh=False)
     while worktree.rebasing or worktree.merging:
         conflicted = [change for change in (await worktree.status()).changes if change.conflicted]
@@ -79,7 +89,7 @@ def _resolved(worktree: Worktree, change: Change) -> bool:
     """A text file whose markers are gone needs no `git add`. Any other conflict takes a choice, and does."""
     path = worktree.path / change.path
     text = change.code in _BOTH_HAVE_TEXT and path.is_file() and b"\0" not in path.read_bytes()
-    return text and not path.is_symlink() and _was_edited(worktree, path) and not _has_markers(path)
+    return text and not path.is_symlink() and _was_edited(worktree, path) and not has_markers(path)
 
 
 def _was_edited(worktree: Worktree, path: Path) -> bool:
@@ -88,5 +98,5 @@ def _was_edited(worktree: Worktree, path: Path) -> bool:
     return stopped.exists() and path.stat().st_mtime_ns > stopped.stat().st_mtime_ns
 
 
-def _has_markers(path: Path) -> bool:
+def has_markers(path: Path) -> bool:
     return path.is_file() and _MARKER.search(path.read_bytes()) is not None

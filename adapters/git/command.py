@@ -10,7 +10,11 @@ from adapters.children import Child
 from domain.errors import NeedsOperatorError, UnavailableError
 from domain.text import one_line
 
-_QUIET = ("-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "advice.detachedHead=false")
+_SETTINGS = (
+    *("-c", "maintenance.auto=false", "-c", "gc.auto=0", "-c", "advice.detachedHead=false"),
+    *("-c", "rerere.enabled=false"),  # It would hide conflicts from us, and teach the user's git an agent's choices.
+    *("-c", "submodule.recurse=false"),  # It fails in a worktree whose submodules are not cloned yet.
+)
 _UNATTENDED = {"GIT_TERMINAL_PROMPT": "0", "GIT_EDITOR": "true", "GIT_MERGE_AUTOEDIT": "no", "LANGUAGE": "en"}
 _LOCKED = re.compile(r"Unable to create '(.*\.lock)': File exists|failed to read (.*/commondir)")
 
@@ -57,7 +61,7 @@ class Git:
 
     async def _run(self, arguments: tuple[str, ...]) -> tuple[int, str, str]:
         try:
-            child = await Child.start(("git", *_QUIET, *arguments), self.cwd, {**self.env, **_UNATTENDED})
+            child = await Child.start(("git", *_SETTINGS, *arguments), self.cwd, {**self.env, **_UNATTENDED})
         except (FileNotFoundError, NotADirectoryError) as error:
             raise NeedsOperatorError(f"{error.filename} is missing. Put it back, or install it.") from None
         output, errors = asyncio.create_task(child.stdout.read()), asyncio.create_task(child.stderr.read())

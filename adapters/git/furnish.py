@@ -7,10 +7,20 @@ import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
 
+from adapters.git.catch_up import has_markers
 from adapters.git.command import Git, GitError
 from adapters.git.worktree import Worktree
 
 _MANY = 500
+
+
+async def submodules(git: Git) -> dict[str, str]:
+    """Their names by their paths. None are known while `.gitmodules` is in conflict."""
+    if not (file := git.cwd / ".gitmodules").is_file() or has_markers(file):
+        return {}
+    declared = await git.answer("config", "--null", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
+    records = (record.partition("\n") for record in (declared or "").split("\0") if record)
+    return {path: key.removeprefix("submodule.").removesuffix(".path") for key, _, path in records}
 
 
 async def check_out_submodules(git: Git, stores: Path, *, pristine: bool) -> None:
@@ -18,12 +28,7 @@ async def check_out_submodules(git: Git, stores: Path, *, pristine: bool) -> Non
 
     Cloning from those needs no network and no credentials, and has commits that the user has not pushed.
     """
-    if not (git.cwd / ".gitmodules").is_file():
-        return
-    declared = await git.answer("config", "--null", "--file", ".gitmodules", "--get-regexp", r"^submodule\..*\.path$")
-    for record in filter(None, (declared or "").split("\0")):
-        key, _, path = record.partition("\n")
-        name = key.removeprefix("submodule.").removesuffix(".path")
+    for path, name in (await submodules(git)).items():
         if not (await git("ls-files", "--stage", "--", f":(literal){path}")).startswith("160000"):
             continue
         local = stores / "modules" / name

@@ -13,7 +13,7 @@ class ConflictError(Exception):
 async def build_merge(worktree: Worktree, head: str, message: str) -> str:
     """Merge `head` with the repository's own hooks, drivers and signing. A failure leaves nothing behind."""
     try:
-        options = ("--quiet", "--no-ff", "--no-autostash", "--no-stat", "--message", message)
+        options = ("--quiet", "--no-ff", "--no-autostash", "--no-stat", "--no-log", "--message", message)
         await worktree.git("merge", *options, head)
     except GitError as error:
         conflicts = [change.path for change in (await worktree.status()).changes if change.conflicted]

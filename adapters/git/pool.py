@@ -14,6 +14,7 @@ from pathlib import Path
 from adapters.git.command import GitError
 from adapters.git.repository import Repository
 from adapters.git.worktree import Worktree
+from domain.errors import NeedsOperatorError
 
 
 class Pool:
@@ -37,7 +38,11 @@ class Pool:
         self, repository: Repository, owner: str, branch: str, start: str | None, caches: Sequence[str]
     ) -> Worktree:
         """A worktree with `branch` checked out. With `start`, the branch is made there."""
-        switch = ("--no-track", "--force-create", branch, start) if start else ("--no-guess", branch)
+        switch: tuple[str, ...] = ("--no-track", "--force-create", branch, start or "")
+        if not start:
+            if checkout := await repository.checkout_of(branch):
+                raise NeedsOperatorError(f"{branch} is checked out in {checkout}. Switch to another branch there.")
+            switch = ("--no-guess", "--ignore-other-worktrees", branch)  # git remembers one that was deleted.
         async with self._take(repository, "harmonic", switch, caches) as worktree:
             worktree.path.with_suffix(".lease").write_text(owner)
             self._leases[owner] = worktree.path
@@ -100,6 +105,7 @@ class Pool:
             return False
         worktree.unlock()
         worktree.excludes.unlink(missing_ok=True)
+        worktree.old_base.unlink(missing_ok=True)
         try:
             await worktree.git("switch", "--quiet", "--discard-changes", *switch)
             await worktree.git("clean", "-ffdxq", *(f"--exclude=/{cache}" for cache in caches))

@@ -5,10 +5,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path, PurePosixPath
 
-from adapters.git.command import Git, GitError
+from adapters.git.command import Git
 from adapters.git.repository import Repository
 from adapters.git.status import Change, status, unobtrusive
-from domain.errors import UnavailableError
+from domain.errors import NeedsOperatorError, UnavailableError
 from domain.tasks.state import Hold
 from domain.text import listing
 
@@ -71,16 +71,19 @@ class Target:
     async def _publish(self, old: str, new: str) -> None:
         if await self.repository.tip(self.branch) != old:
             raise UnavailableError(f"{self.branch} moved while the merge was built.")
+        if await self.repository.checkout_of(self.branch) != self.checkout:
+            raise UnavailableError(f"A checkout switched to or from {self.branch} while the merge was built.")
+        problem = f"{self.checkout} left {self.branch} while the merge was published."
         try:
             if self.checkout is None:
                 await self.repository.git("update-ref", "-m", "harmonic: merge", f"refs/heads/{self.branch}", new, old)
             else:
                 careful = ("--ff-only", "--no-overwrite-ignore", "--no-autostash", "--no-squash", "--no-stat")
                 await self._git("merge", "--quiet", *careful, "--no-verify-signatures", new)
-        except GitError as error:
-            raise UnavailableError(str(error)) from None
+        except NeedsOperatorError as error:
+            problem = str(error)  # If that was a post-merge hook, the branch has moved all the same.
         if not await self.repository.contains(await self.repository.require(self.branch), new):
-            raise UnavailableError(f"{self.checkout} left {self.branch} while the merge was published.")
+            raise UnavailableError(problem)
 
     @property
     def _git(self) -> Git:

@@ -101,6 +101,11 @@ class Repository:
             return self.library.descendant_of(commit, ancestor)
         return await self.git.answer("merge-base", "--is-ancestor", ancestor, commit) is not None
 
+    async def merge_of(self, head: str, tip: str) -> str | None:
+        """The commit on the way to `tip` that merged exactly `head`."""
+        merges = await self.git("rev-list", "--first-parent", "--merges", "--parents", f"{head}..{tip}", "--")
+        return next((ids[0] for ids in map(str.split, merges.splitlines()) if ids[2:] == [head]), None)
+
     async def current_branch(self) -> str:
         """The branch that is checked out, which must have a commit."""
         ref = await self.git.answer("symbolic-ref", "--quiet", "HEAD")
@@ -123,7 +128,7 @@ class Repository:
 
     async def diff(self, old: str, new: str) -> str:
         plain = ("--no-color", "--no-ext-diff", "--no-textconv", "--src-prefix=a/", "--dst-prefix=b/")
-        return await self.git("-c", "core.quotePath=false", "diff", *plain, "--find-renames", old, new, "--")
+        return await self.git("-c", "core.quotePath=false", "diff", *plain, "--submodule=short", "-M", old, new, "--")
 
 
 class Repositories:

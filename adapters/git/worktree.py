@@ -25,6 +25,11 @@ class Worktree:
         return self.git_dir / "harmonic-excludes"
 
     @property
+    def old_base(self) -> Path:
+        """Names the commit that the branch stood on before the base's history was rewritten."""
+        return self.git_dir / "harmonic-old-base"
+
+    @property
     def env(self) -> dict[str, str]:
         if not (self.intact and self.excludes.exists()):
             return {}
@@ -62,6 +67,8 @@ class Worktree:
 
     async def snapshot(self) -> str:
         """The tree of everything here that is not ignored. The real index stays as it is."""
+        if (self.git_dir / "info/sparse-checkout").exists() and await self._strays_from_sparse():
+            await self.git("sparse-checkout", "disable")
         scratch = self.git_dir / "harmonic-index"
         shutil.copy2(self.git_dir / "index", scratch)
         git = self.git.given(GIT_INDEX_FILE=str(scratch))
@@ -71,10 +78,17 @@ class Worktree:
         finally:
             scratch.unlink()
 
+    async def _strays_from_sparse(self) -> bool:
+        """Whether there are changes outside the sparse checkout, which git would pass over and later delete."""
+        add = ("add", "--all", "--dry-run")
+        return await self.git.answer(*add) != await self.git(*add, "--sparse")
+
     async def restore(self, head: str, tree: str) -> None:
         """Go back to a snapshot, dropping whatever was made since. What was uncommitted is so again."""
         await self._stage(tree)
         await self.git("reset", "--quiet", head, "--")
+        if (self.path / ".gitmodules").exists():
+            await self.git("submodule", "--quiet", "foreach", "--recursive", "git reset --quiet --hard")
 
     async def commit_snapshot(self, tree: str, message: str) -> str:
         await self._stage(tree)

@@ -53,6 +53,8 @@ def advance(task: Task, done: Order, outcome: Event) -> Events:
             return [e.TaskEscalated(f"The agent could not resolve the conflicts in {listing(outcome.paths)}.")]
         case Inspect(index, tree), e.CandidateTaken(candidate=candidate) if index and candidate.tree == tree:
             return _verify(task, index)
+        case Turn(), e.CandidateTaken() if task.unread:  # A peer's words never undo checks that have begun.
+            return order(task, Turn("message"))
         case _, e.CandidateTaken():
             return _weigh(task, outcome.candidate)
         case Verify(index), e.CheckEnded(result=result):

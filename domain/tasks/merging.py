@@ -11,6 +11,7 @@ from domain.tasks.state import Failure, Hold, State, Task
 from domain.tasks.steps import Reconcile
 
 BATCH = 16
+_SENDING_OFF = (State.WORKING, State.REVIEW, State.MERGING, State.PROPOSED)
 
 
 def message_for(task: Task) -> str:
@@ -32,10 +33,20 @@ def _commands(task: Task) -> list[Command]:
     return [check for check in attempt.plan.checks if isinstance(check, Command) and check.name not in attempt.waived]
 
 
+def still_queued(task: Task, earlier: Task) -> bool:
+    """Whether it waits with the same work as it did earlier."""
+    return task.state is State.MERGING and task.runs == earlier.runs
+
+
+def closed_epic(epic: Task | None, base: str) -> Hold | None:
+    """An Epic's branch takes no more while the whole is verified and sent off, as that would leave it out."""
+    if epic and epic.site and epic.site.branch == base and epic.state in _SENDING_OFF:
+        return Hold(f"Epic {epic.id} went on without it, and is {epic.state}. It waits until that is over.")
+    return None
+
+
 def hold(task: Task, why: Hold) -> Events:
-    if task.state is not State.MERGING:
-        return []
-    return [*abandon(task), *([] if task.hold == why else [e.MergeHeld(why)])]
+    return [e.MergeHeld(why)] if task.state is State.MERGING and task.hold != why else []
 
 
 def hand_back(task: Task, conflicts: tuple[str, ...]) -> Events:

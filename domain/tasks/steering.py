@@ -8,7 +8,7 @@ from domain.tasks import events as e
 from domain.tasks.attempts import after_a_break, conclude, send_off
 from domain.tasks.commands import cancel, require, valid_text
 from domain.tasks.state import MAX_FINDINGS, Extension, Finding, State, Task
-from domain.tasks.steps import Furnish, Inspect, Judge, Prepare, Verify, Vouch
+from domain.tasks.steps import Deliver, Furnish, Inspect, Judge, Prepare, Reconcile, Verify, Vouch
 from domain.text import listing
 
 MAX_MESSAGES = 200
@@ -45,12 +45,13 @@ def accept(task: Task) -> Events:
     _refuse_contest(task, "Pick")
     if task.state is State.REVIEW:
         return [e.TaskAccepted(), *conclude(task, reviewed=True)]
-    steps = [order.step for order in task.attempt.orders] if task.site else []
-    last = steps[-1] if steps else None
-    failed = task.attempt.failure.check if task.site and task.attempt.failure else None
-    if task.site and task.site.isolation == "worktree" and task.worktree is None and task.attempt.candidate:
-        return [e.TaskAccepted(failed), *send_off(task)]  # It was the merge queue or the forge that sent it here.
-    if last is None or isinstance(last, Vouch | Prepare | Furnish | Judge):
+    attempt = task.attempt if task.site and task.attempts else None
+    last = attempt.orders[-1].step if attempt and attempt.orders else None
+    put_away = task.isolation == "worktree" and task.worktree is None
+    if attempt and attempt.candidate and put_away and isinstance(last, Deliver | Reconcile | Judge | Vouch | None):
+        # It had passed, so it was the merge queue or the forge that sent it here.
+        return [e.TaskAccepted(attempt.failure.check if attempt.failure else None), *send_off(task)]
+    if last is None or put_away or isinstance(last, Vouch | Prepare | Furnish | Judge):
         raise RefusedError(f"Task {task.id} stopped before there was work to accept. Mend the cause, and retry it.")
     if isinstance(last, Verify):
         waived = task.attempt.plan.checks[last.index].name

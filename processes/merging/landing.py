@@ -3,10 +3,7 @@
 Only the first Task of a batch is ever blamed. Another that gives trouble is left out, and has its own turn later.
 """
 
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
 from secrets import token_hex
-from typing import Concatenate
 
 from adapters.checks import run_command
 from adapters.git.merge import ConflictError, build_merge
@@ -14,65 +11,46 @@ from adapters.git.publish import Target
 from adapters.git.repository import Repository
 from adapters.git.worktree import Worktree
 from domain.archive import OUTPUT
-from domain.errors import HarmonicError, NeedsOperatorError, RefusedError, UnavailableError, WorkFailedError
-from domain.log import Events, Origin
+from domain.errors import NeedsOperatorError, WorkFailedError
 from domain.setup.scope import Scope
 from domain.setup.settings import CACHES
 from domain.tasks import events as e
 from domain.tasks import merging
 from domain.tasks.attempts import head_of
-from domain.tasks.fold import TASK
-from domain.tasks.state import CheckResult, Failure, Hold, Task
-from domain.trackers import mirror
+from domain.tasks.state import CheckResult, Failure, Task
 from processes import furnishing
 from processes.forges.origin import fetch_base
-from processes.journal import Journal, P, Work
-from processes.surroundings import Surroundings
-from processes.tasks.tidy_job import retire_branch
-from processes.trackers.lookups import closed_upstream
-
-ORIGIN = Origin("merge-queue")
-
-
-@dataclass(frozen=True)
-class Merge:
-    task: Task
-    parent: str
-    commit: str
+from processes.merging.clerk import Clerk
+from processes.merging.publishing import Merge, Publishing
 
 
 class Landing:
-    def __init__(
-        self, journal: Journal, surroundings: Surroundings, repository: Repository, first: Task, env: dict[str, str]
-    ) -> None:
-        self._journal, self._surroundings, self._repository = journal, surroundings, repository
+    def __init__(self, clerk: Clerk, repository: Repository, first: Task, env: dict[str, str]) -> None:
+        self._clerk, self._surroundings, self._repository = clerk, clerk.surroundings, repository
         self._first, self._base, self._env = first, first.attempt.plan.base, env
+        self._publishing = Publishing(clerk, repository, first)
 
     async def land(self, batch: list[Task]) -> None:
-        try:
-            while batch:
-                batch = await self._try(batch)
-        except UnavailableError as error:
-            await self._decide(self._first, merging.hold, Hold(f"{error} The merge is tried again by itself."))
+        while batch:
+            batch = await self._try(batch)
 
     async def _try(self, batch: list[Task]) -> list[Task]:
         """Returns the Tasks to try next, if this batch was too much."""
         first, repository = self._first, self._repository
-        scope = first.scope(await self._journal.setup())
+        scope = first.scope(await self._clerk.journal.setup())
         if first.member_of is None and not (first.hold or first.publishing):
             await fetch_base(self._surroundings, repository, scope, self._base)
         tip = await repository.require(self._base)
         target = await Target.find(repository, self._base)
         if await repository.contains(tip, head_of(first)):
-            await self._settle(target, tip)
+            await self._publishing.settle(target, tip)
             return []
+        if first.publishing:  # We were stopped just before the base moved.
+            await self._clerk.decide([first], merging.abandon)
         if not await repository.contains(tip, first.begun.based_on):
-            await self._decide(first, merging.hand_back, ())
+            await self._clerk.decide([first], merging.hand_back, ())
             return []
-        if why := await self._obstruction(target):
-            await self._decide(first, merging.hold, why)
-            return []
-        if first.hold and not await self._still_wanted(first):  # Spares the checks while its tracker is down.
+        if not await self._publishing.may_begin(target):
             return []
         fitting = [first, *[task for task in batch[1:] if await self._fits(task, tip)]]
         async with self._surroundings.pools.of(first.workspace).borrow(repository, tip, scope[CACHES]) as worktree:
@@ -80,22 +58,11 @@ class Landing:
                 return []
             if not await self._check(worktree, scope, merges):
                 return [merge.task for merge in merges[: len(merges) // 2]]
-        return await self._publish(merges)
+        return await self._publishing.publish(merges)
 
     async def _fits(self, task: Task, tip: str) -> bool:
         merged = await self._repository.contains(tip, head_of(task))
         return not merged and await self._repository.contains(tip, task.begun.based_on)
-
-    async def _obstruction(self, target: Target) -> Hold | None:
-        hold = self._first.hold
-        if hold and hold.paths and await target.still_in_the_way(hold.paths):
-            return hold
-        return self._busy(target)
-
-    def _busy(self, target: Target) -> Hold | None:
-        if self._surroundings.lock("checkout", str(target.checkout)).locked():
-            return Hold(f"A direct Task is working in {target.checkout}. The merge lands once it stops.")
-        return target.busy()
 
     async def _build(self, worktree: Worktree, tip: str, batch: list[Task]) -> list[Merge]:
         merges: list[Merge] = []
@@ -106,10 +73,11 @@ class Landing:
                 if merges:
                     continue
                 if isinstance(error, ConflictError):
-                    await self._decide(task, merging.hand_back, error.paths)
+                    await self._clerk.decide([task], merging.hand_back, error.paths)
                 else:
                     output = self._surroundings.archive.of(task.workspace, task.id).write(_new_file(), error.output)
-                    await self._file_and_decide([task], merging.reject, Failure(str(error), output))
+                    await self._clerk.file([task])
+                    await self._clerk.decide([task], merging.reject, Failure(str(error), output))
                 return []
             merges.append(Merge(task, tip, commit))
             tip = commit
@@ -134,7 +102,7 @@ class Landing:
             if not result.passed:
                 if len(batch) == 1:
                     reason = f"Once merged into {self._base}, the check {check.name!r} {result.summary}."
-                    await self._decide(first, merging.reject, Failure(reason, result.output, check.name))
+                    await self._clerk.decide([first], merging.reject, Failure(reason, result.output, check.name))
                 return False
         return True
 
@@ -145,99 +113,8 @@ class Landing:
         for task in batch[1:]:
             archive.of(task.workspace, task.id).share(result.output, source)
         checked = e.MergeChecked(result, tuple(task.id for task in batch))
-        await self._file_and_decide(batch, lambda _: [checked])
-
-    async def _publish(self, merges: list[Merge]) -> list[Task]:
-        batch, old, new = [merge.task for merge in merges], merges[0].parent, merges[-1].commit
-        target = await Target.find(self._repository, self._base)
-        if await self._repository.tip(self._base) != old:
-            return batch
-        if await target.in_the_way(old, new):
-            return await self._hold_back(target, merges)
-        if why := self._busy(target):
-            await self._decide(self._first, merging.hold, why)
-            return []
-        if unwanted := [task for task in batch if not await self._still_wanted(task)]:
-            return [] if self._first in unwanted else [task for task in batch if task not in unwanted]
-
-        async def begin(work: Work) -> None:
-            for merge in merges:
-                await work.decide(TASK, merge.task.id, merging.begin_publish, head_of(merge.task), merge.commit)
-
-        async with self._surroundings.lock("checkout", str(target.checkout or (self._repository.root, self._base))):
-            try:
-                await self._journal.run(ORIGIN, begin)
-            except RefusedError:
-                return []  # One was cancelled meanwhile. The others' jobs run again.
-            try:
-                await target.publish(old, new)
-            except UnavailableError:
-                await self._file_and_decide(batch, merging.abandon)
-                raise
-        await self._finish(target, [(merge.task, merge.commit, merge.task.verified) for merge in merges])
-        return []
-
-    async def _still_wanted(self, task: Task) -> bool:
-        """Its issue may have been closed since the last poll, or while the service was down."""
-        try:
-            closed = await closed_upstream(self._surroundings, task, await self._journal.setup())
-        except HarmonicError as error:
-            await self._decide(
-                task, merging.hold, Hold(f"It lands once its tracker says that it is still open. {error}")
-            )
-            return False
-        if closed:
-            await self._decide(task, merging.abandon)
-            await self._decide(task, mirror.end, closed)
-        return closed is None
-
-    async def _hold_back(self, target: Target, merges: list[Merge]) -> list[Task]:
-        free = []
-        for merge in merges:
-            if why := await target.in_the_way(merge.parent, merge.commit):
-                await self._decide(merge.task, merging.hold, why)
-            else:
-                free.append(merge.task)
-        return free if self._first in free else []
-
-    async def _settle(self, target: Target, tip: str) -> None:
-        """The base has the work already: we were stopped just after publishing, or the user merged it."""
-        ours = self._first.publishing
-        if ours and await self._repository.contains(tip, ours):
-            await self._finish(target, [(self._first, ours, self._first.verified)])
-        else:
-            await self._finish(target, [(self._first, tip, False)])
-
-    async def _finish(self, target: Target, landed: Sequence[tuple[Task, str, bool]]) -> None:
-        branches = [await retire_branch(self._repository, task.begun.branch, self._base) for task, _, _ in landed]
-        checkout = str(target.checkout) if target.checkout else None
-
-        async def finish(work: Work) -> None:
-            for (task, commit, verified), branch in zip(landed, branches, strict=True):
-                await work.decide(
-                    TASK, task.id, merging.land, e.Merged(commit, self._base, verified, checkout), [branch]
-                )
-
-        await self._journal.run(ORIGIN, finish)
-
-    async def _decide(
-        self, task: Task, rule: Callable[Concatenate[Task, P], Events], *a: P.args, **k: P.kwargs
-    ) -> None:
-        await self._journal.run(ORIGIN, lambda work: work.decide(TASK, task.id, rule, *a, **k))
-
-    async def _file_and_decide(
-        self, batch: list[Task], rule: Callable[Concatenate[Task, P], Events], *a: P.args, **k: P.kwargs
-    ) -> None:
-        archive = self._surroundings.archive
-        known = [await self._journal.load(TASK, task.id) for task in batch]
-        sealed = [await archive.of(task.workspace, task.id).seal(task.files, under="merges/") for task in known]
-
-        async def unit(work: Work) -> None:
-            for task, files in zip(batch, sealed, strict=True):
-                await work.record(TASK, task.id, [e.FilesArchived(files)] if files else [])
-                await work.decide(TASK, task.id, rule, *a, **k)
-
-        await self._journal.run(ORIGIN, unit)
+        await self._clerk.file(batch)
+        await self._clerk.decide(batch, lambda _: [checked])
 
 
 def _new_file() -> str:

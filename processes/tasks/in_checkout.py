@@ -36,10 +36,10 @@ class InCheckout:
     async def inspect(self) -> Event:
         site, found = self.task.begun, await self._status()
         theirs = set(site.dirty_before)
-        uncommitted = tuple(path for path in found.paths if path not in theirs)[:NAMED_PATHS]
+        uncommitted = tuple(path for path in found.paths if path not in theirs)
         changed = bool(uncommitted) or found.head != site.start_commit
         tree = await self.repository.tree_with(found.head, uncommitted)
-        return e.CandidateTaken(Candidate(site.start_commit, found.head, tree, changed, uncommitted))
+        return e.CandidateTaken(Candidate(site.start_commit, found.head, tree, changed, uncommitted[:NAMED_PATHS]))
 
     async def deliver(self) -> AsyncIterator[Event]:
         yield e.AttemptPassed(self.task.attempt.taken.head)

@@ -6,20 +6,21 @@ from itertools import count
 from pathlib import Path
 
 from adapters.archive import Folder
-from adapters.git.catch_up import catch_up, settle
+from adapters.git import furnish
 from adapters.git.pool import Pool
 from adapters.git.repository import Repository
 from adapters.git.worktree import Worktree
-from domain.errors import NeedsOperatorError
+from domain.errors import NeedsOperatorError, WorkFailedError
 from domain.log import Event
 from domain.setup.scope import Scope
-from domain.setup.settings import CACHES, WORKSPACE_CAP
+from domain.setup.settings import CACHES, COPIED, WORKSPACE_CAP
 from domain.tasks import events as e
 from domain.tasks.fold import TASK
-from domain.tasks.state import NAMED_PATHS, Candidate, Task
+from domain.tasks.state import Task
 from domain.tasks.steps import Step, Verify
 from processes import furnishing
-from processes.tasks.tidy_job import retire_branch
+from processes.tasks.branch import Branch
+from processes.tasks.keeping import newly_aside, retire_branch
 
 
 @dataclass(frozen=True)
@@ -65,25 +66,24 @@ class InWorktree:
         async for fact in self._catch_up(tip, by_merge=True):
             yield fact
         if not isinstance(fact, e.ConflictsFound):
-            yield await self._candidate(tip)
+            yield await self._branch.take(tip)
 
     async def inspect(self) -> Event:
-        if conflicts := await self._settle(self.task.attempt.conflicts):
-            return conflicts
-        return await self._candidate(self.task.begun.based_on)
+        return await self._branch.inspect()
 
     async def undo(self, merge: str) -> Event:
         site = self.task.begun
         await self._worktree.restore(site.based_on, site.based_on)
         if await self._worktree.revert(merge, f"{self.task.title}\n\nThis reverts the merge {merge}."):
-            await self._caught_up()
-            return await self._candidate(site.based_on)
+            await self._branch.update_submodules()
+            return await self._branch.take(site.based_on)
         return e.RevertConflicted()
 
     async def merge_in(self, commit: str) -> Event:
-        if not self._worktree.merging:
-            await catch_up(self._worktree, commit, commit, by_merge=True)
-        return await self.inspect()
+        if self._worktree.merging:
+            return await self.inspect()
+        *_, last = [fact async for fact in self._branch.catch_up(commit, commit, by_merge=True)]
+        return last if isinstance(last, e.ConflictsFound) else await self.inspect()
 
     async def set_up(self, env: dict[str, str], folder: Folder, name: str) -> Event:
         assert self.task.attempt.plan.setup
@@ -111,6 +111,8 @@ class InWorktree:
         if held := self._held:
             await self.pool.release(held, self._owner, head, keep_idle=self.scope[WORKSPACE_CAP])
         yield e.WorktreeReleased()
+        for fact in await newly_aside(self.repository, self.task):
+            yield fact
         if not candidate.changed:
             yield await retire_branch(self.repository, self.task.begun.branch, self.task.attempt.plan.base)
         yield e.AttemptPassed(head)
@@ -130,56 +132,37 @@ class InWorktree:
             await self._lease(site.branch, None)
         if self.task.worktree != str(self.path):
             yield e.WorktreeLeased(str(self.path))
+        await furnish.copy_ignored(self._worktree, self.scope[COPIED])
         # An earlier Attempt may have stopped half way through its conflicts.
         earlier = self.task.attempts[-2].conflicts if len(self.task.attempts) > 1 and not by_merge else ()
-        if conflicts := await settle(self._worktree, earlier):
+        try:
+            conflicts = await self._branch.settle(earlier)
+        except WorkFailedError:
+            if by_merge:
+                raise
+            yield e.CaughtUp("merge", site.based_on)  # A hook still refuses the resolution. Only the agent can mend it.
+            return
+        if conflicts:
             yield conflicts
             return
-        await self._worktree.unpack()
-        yield await catch_up(self._worktree, tip, site.based_on, by_merge=by_merge or self.task.epic is not None)
-        if conflicts := await settle(self._worktree, ()):
-            yield conflicts
-        else:
-            await self._caught_up()
-
-    async def _caught_up(self) -> None:
-        await self._worktree.unpack()
-        await furnishing.stock(self._worktree, self.scope, pristine=False)
-
-    async def _settle(self, known: tuple[str, ...]) -> Event | None:
-        if (conflicts := await settle(self._worktree, known)) is None and known:
-            await self._caught_up()
-        return conflicts
-
-    async def _candidate(self, based_on: str) -> Event:
-        worktree, repository, branch = self._worktree, self.repository, self.task.begun.branch
-        found = await worktree.status()
-        if found.branch != branch:
-            await self._return_to(branch, found.head)
-        committed = await repository.tree_of(found.head)
-        tree = await worktree.snapshot() if found.changes else committed
-        uncommitted = tuple(found.paths[:NAMED_PATHS]) if tree != committed else ()
-        tip = await repository.require(self.task.attempt.plan.base)
-        has_work = bool(uncommitted) or not await repository.contains(tip, found.head)
-        changed = has_work and (bool(self.task.merges_in) or tree != await repository.tree_of(based_on))
-        return e.CandidateTaken(Candidate(based_on, found.head, tree, changed, uncommitted))
-
-    async def _return_to(self, branch: str, head: str) -> None:
-        """Agents like to make a branch of their own. Their work is the Task's all the same."""
-        if (tip := await self.repository.tip(branch)) and not await self.repository.contains(head, tip):
-            raise NeedsOperatorError(f"The agent left {branch} in {self.path}. Switch back to it there.")
-        await self._worktree.git("switch", "--quiet", "--force-create", branch)
+        async for fact in self._branch.catch_up(tip, site.based_on, by_merge=by_merge or self.task.epic is not None):
+            yield fact
 
     async def _free_branch(self, tip: str) -> str:
         """A branch of this name may be left from another instance. One that holds work is never taken over."""
+        prefix = "harmonic-" if await self.repository.tip("harmonic") else "harmonic/"  # git cannot have both.
         for number in count(1):
-            branch = f"harmonic/task-{self.task.id}" + (f"-{number}" if number > 1 else "")
+            branch = f"{prefix}task-{self.task.id}" + (f"-{number}" if number > 1 else "")
             taken = await self.repository.tip(branch)
             if not taken or (
                 await self.repository.contains(tip, taken) and not await self.repository.checkout_of(branch)
             ):
                 break
         return branch
+
+    @property
+    def _branch(self) -> Branch:
+        return Branch(self._worktree, self.task)
 
     @property
     def _owner(self) -> str:

@@ -2,6 +2,7 @@
 
 from collections.abc import AsyncIterator
 
+from adapters.git.inner import stranded
 from adapters.git.pool import Pool
 from adapters.git.repository import Repository
 from adapters.git.worktree import Worktree
@@ -12,6 +13,7 @@ from domain.tasks.fold import TASK
 from domain.tasks.state import Task
 from processes.journal import Journal
 from processes.surroundings import Surroundings
+from processes.tasks.keeping import newly_aside, retire_branch, set_aside
 
 
 class TidyJob:
@@ -45,9 +47,8 @@ async def _put_away(repository: Repository, pool: Pool, task: Task) -> AsyncIter
         await pool.discard(worktree, TASK.stream(task.id))
     if task.worktree:
         yield e.WorktreeReleased()
-    for ref in (await repository.git("for-each-ref", "--format=%(refname)", _aside(task))).split():
-        if ref not in task.kept_refs:
-            yield e.WorkKept(ref)
+    for fact in await newly_aside(repository, task):
+        yield fact
     if task.site and not task.attempts:  # An Epic that never got as far as its own Attempt.
         yield e.WorkKept(f"refs/heads/{task.site.branch}")
     elif task.site:
@@ -60,25 +61,11 @@ async def _save(worktree: Worktree, task: Task) -> bool:
         return False
     worktree.unlock()
     found = await worktree.status()
-    if any((worktree.path / path / ".git").exists() for path in found.paths):
-        return False  # A commit cannot hold what is in a repository inside this one.
+    if await stranded(worktree, found, task.site.based_on if task.site else found.head):
+        return False
     commit = await worktree.pack(found.head) if found.changes else found.head
     if task.site and found.branch == task.site.branch and not worktree.merging:
         await worktree.git("reset", "--quiet", commit, "--")
     elif task.site:
-        await worktree.git("update-ref", f"{_aside(task)}/{commit[:12]}", commit)
+        await set_aside(worktree.repository, task, commit)
     return True
-
-
-def _aside(task: Task) -> str:
-    return f"refs/harmonic/task-{task.id}"
-
-
-async def retire_branch(repository: Repository, branch: str, base: str) -> Event:
-    """Delete a Task's branch if the base has all of it and nobody has it checked out."""
-    if tip := await repository.tip(branch):
-        base_tip = await repository.tip(base)
-        if not (base_tip and await repository.contains(base_tip, tip)) or await repository.checkout_of(branch):
-            return e.WorkKept(f"refs/heads/{branch}")
-        await repository.delete_branch(branch, tip)
-    return e.BranchDeleted(branch)

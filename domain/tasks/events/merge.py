@@ -1,6 +1,5 @@
 """Events: the merge queue."""
 
-
 from domain.tasks.events.base import TaskEvent
 from domain.tasks.state import (
     CheckResult,
@@ -42,7 +41,10 @@ class PublishAbandoned(TaskEvent, frozen=True, tag="merge.publish_abandoned"):
 
 
 class Merged(TaskEvent, frozen=True, tag="merge.published"):
-    """The base holds the work. `checkout` is the one whose files were updated, if any."""
+    """The base holds the work. `checkout` is the one whose files were updated, if any.
+
+    `commit` is the work's own last commit if the operator took it in without a merge of its own.
+    """
 
     commit: str
     base: str

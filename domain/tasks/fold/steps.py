@@ -25,7 +25,8 @@ def of_attempt(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
             ordered = {"order": order, "orders": order.number, "ordered_at": at, "question": None}
             return ordered | with_attempt(task, **_ordered(task.attempt, event))
         case e.AttemptStarted():
-            return {"attempts": (*task.attempts, Attempt(event.number, event.plan, at)), "keep_session": False}
+            attempts = (*task.attempts, Attempt(event.number, event.plan, at))
+            return {"attempts": attempts, "keep_session": False, "contest": task.contest if task.site else None}
         case e.SessionOpened():
             return {"session": Session(event.id, task.attempt.number, at)}
         case e.TurnEnded():
@@ -118,7 +119,7 @@ def of_merge(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
             return {"publishing": event.commit}
         case e.PublishAbandoned():
             return {"publishing": None}
-        case e.Merged():
+        case e.Merged() if event.commit != task.attempt.end_commit:
             return {"merge_commit": event.commit}
         case e.MergeHeld():
             return {"hold": event.hold}
