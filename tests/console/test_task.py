@@ -192,3 +192,24 @@ def test_a_long_transcript_keeps_few_nodes_and_can_be_read_from_end_to_end(page,
     }""")
     assert len(seen) > 400 and seen == [f"Step {n}." for n in range(len(seen))]
     assert page.locator("#transcript > *").count() < 200
+
+
+def test_messages_between_agents_show_with_their_receipts(page, workspace, gate):
+    workspace.set("agentMessages.enabled", True)
+    listener = workspace.task(f"{gate}; commit('heard', steers.get())", harness="able")
+    gate.reached()
+    page.goto(f"/tasks/{listener.id}")
+    speaker = workspace.task(f"tool('send_message', to={listener.id}, text='I renamed <rows>'); commit('said', 'so')")
+    expect(page.locator("#letters")).to_contain_text(f"From #{speaker.id}delivered")
+    expect(page.locator("#letters")).to_contain_text("I renamed <rows>")
+
+
+def test_a_running_check_shows_its_output_and_a_task_deleted_elsewhere_says_so(page, workspace, gate):
+    workspace.check(f"printf '\\033[32mhalfway\\033[0m there'; {gate.shell}")
+    task = workspace.task("commit('a', 'a')")
+    page.goto(f"/tasks/{task.id}#attempts")
+    expect(page.locator(".file[open] pre")).to_have_text("halfway there")
+    task.send("deleteTask")
+    expect(page.get_by_text(f"Task {task.id} was deleted")).to_be_visible()
+    assert all("404" in error for error in page.errors)
+    page.errors.clear()

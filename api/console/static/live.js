@@ -18,7 +18,7 @@ export function onEvent(listener) {
 
 /** Narrows the events that refresh this page. Those that change the header always do. */
 export function refreshOn(test) {
-  matters = (event) => test(event) || /^(setting|workspace)\.|escalated|review/.test(event.type);
+  matters = (event) => test(event) || /^(setting|workspace)\.|escalated|review|accepted|rejected|retried|cancelled|permission/.test(event.type);
 }
 
 /** Resolves once the page shows everything done before the call. `document` then gets a "refreshed" event. */
@@ -37,7 +37,9 @@ async function redraw() {
   const [address, began] = [location.href, performance.now()];
   let html;
   try {
-    html = await (await request(address)).text();
+    const response = await request(address);
+    if (response.status >= 500) return lost();
+    html = await response.text();
   } catch (error) {
     return lost(error);
   }

@@ -85,8 +85,13 @@ on("click", "#export-again", (button) =>
   }),
 );
 document.addEventListener("toggle", catchUp, true);
-document.addEventListener("refreshed", ({ detail }) => (detail.getElementById("task") ? catchUp() : detail.querySelector("main .empty") && location.reload()));
-setInterval(() => document.getElementById("offline").hidden && document.querySelector("[data-growing=true]") && catchUp(), 1000);
+document.addEventListener("refreshed", ({ detail: fresh }) => {
+  if (fresh.getElementById("task")) catchUp();
+  else page.replaceChildren(...fresh.querySelector("main").children); // It was deleted, and the page says so.
+});
+setInterval(() => {
+  if (document.getElementById("offline").hidden && document.querySelector("[data-growing=true]")) catchUp();
+}, 1000);
 
 const asked = location.hash.slice(1);
 showTab(document.getElementById(`${asked}-panel`) ? asked : document.getElementById("work").dataset.firstTab);
