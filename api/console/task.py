@@ -2,6 +2,7 @@
 
 import asyncio
 from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
 from typing import Any
 
 import msgspec
@@ -35,11 +36,13 @@ _MESSAGES_AT_ONCE = 200
 
 
 def routes(backend: Backend) -> list[BaseRoute]:
+    highlighter = ThreadPoolExecutor(1)  # Pygments loads its lexers lazily, and not safely from two threads.
+
     async def diff(request: Request) -> Response:
         task = await backend.journal.load(TASK, request.path_params["task"])
         text = await backend.diffs.of(task, task.scope(await backend.journal.setup()))
         only = whole_number("A file's number", asked) if (asked := request.query_params.get("file")) else None
-        files = await asyncio.to_thread(changes.read, text, only)
+        files = await asyncio.get_running_loop().run_in_executor(highlighter, changes.read, text, only)
         results = task.attempt.results if task.attempts else ()
         findings = [(result.name, finding) for result in results for finding in result.findings]
         return await fragment("changes.html", task=task, files=files, alone=only is not None, findings=findings)

@@ -13,11 +13,17 @@ export async function request(address, options = {}) {
   return response;
 }
 
+/** Why a request was refused, in the service's words. */
+export async function refusalOf(response) {
+  const json = response.headers.get("content-type")?.includes("json");
+  return new Error(json ? (await response.json()).errors[0].message : `Harmonic answered: ${await response.text()}`);
+}
+
 /** Returns the answer's `data`. */
 export async function graphql(query, variables = {}) {
   const body = JSON.stringify({ query, variables });
   const response = await request("/graphql", { method: "POST", headers: { "content-type": "application/json" }, body });
-  if (!response.headers.get("content-type")?.includes("json")) throw new Error(await response.text());
+  if (!response.ok) throw await refusalOf(response);
   const { data, errors } = await response.json();
   if (errors) throw new Error(errors[0].message);
   return data;

@@ -2,7 +2,7 @@
 import "./review.js";
 import "./task_form.js";
 import { act } from "./actions.js";
-import { graphql, request } from "./api.js";
+import { graphql, refusalOf, request } from "./api.js";
 import { element, on } from "./dom.js";
 import { toast } from "./feedback.js";
 import { refreshOn } from "./live.js";
@@ -15,7 +15,7 @@ const speaker = document.getElementById("speaker");
 const transcript = new Transcript(document.getElementById("transcript"), document.getElementById("update-count"));
 const loaded = new WeakMap();
 const TERMINAL_CODES = /\x1b\[[0-9;?]*[a-zA-Z]/g;
-let turns = new Turns(id, transcript);
+let turns = new Turns(`/tasks/${id}`, transcript);
 
 // A ready Task may be waiting for any other's slot.
 refreshOn(({ taskId }) => taskId === id || page.dataset.state === "ready" || JSON.parse(page.dataset.related).includes(taskId));
@@ -45,7 +45,7 @@ async function load(holder) {
     loaded.delete(holder);
     throw error;
   });
-  if (!response.ok) throw new Error((await response.json()).errors[0].message);
+  if (!response.ok) throw await refusalOf(response);
   const [content, box] = [await response.text(), holder.firstElementChild];
   if (loaded.get(holder) !== version) return;
   if (part) box.innerHTML = content;
@@ -70,7 +70,7 @@ on("click", "[data-tab]", ({ dataset: { tab } }) => {
 on("change", "#speaker", () => {
   turns.stop();
   transcript.clear();
-  turns = new Turns(id, transcript);
+  turns = new Turns(`/tasks/${id}`, transcript);
   catchUp();
 });
 on("click", "#to-start", () => transcript.showStart());

@@ -8,8 +8,9 @@ export class Turns {
   #reading = null;
   #stopped = false;
 
-  constructor(taskId, transcript) {
-    Object.assign(this, { taskId, transcript });
+  /** `owner` is the address of what the transcript belongs to, such as /tasks/12. */
+  constructor(owner, transcript) {
+    Object.assign(this, { owner, transcript });
     // A tab that is out of sight gives its connection up. The refresh on its return calls `follow` again.
     document.addEventListener("visibilitychange", () => document.hidden && this.#reading?.abort());
   }
@@ -36,7 +37,7 @@ export class Turns {
   async #read(heading, file) {
     if (this.#offset === null) this.transcript.beginTurn(heading);
     this.#offset ??= 0;
-    const response = await request(`/tasks/${this.taskId}/updates/${file}?follow=1&offset=${this.#offset}`, { signal: this.#reading.signal });
+    const response = await request(`${this.owner}/updates/${file}?follow=1&offset=${this.#offset}`, { signal: this.#reading.signal });
     if (!response.ok) throw new Error(response.statusText);
     const reader = response.body.pipeThrough(new TextDecoderStream()).getReader();
     let partial = "";
