@@ -5,6 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass
 from datetime import datetime
 from typing import Any
+from urllib.parse import quote
 
 import msgspec
 
@@ -12,16 +13,18 @@ from domain.audit import attestation
 from domain.exports.export import Export, file_name
 from domain.exports.settings import Disposition
 from domain.log import Entry
-from domain.tasks.state import Attempt, Task
+from domain.tasks.state import Attempt, Letter, Task
 
 FORMAT = 1
 MANIFEST = "manifest.json"
+MEMBERS = "members.json"
 
 _GUIDE = {
     "ticket.json": "The Task and its Attempts",
     "timeline.json": "What happened, in order",
     "operator-inputs.json": "Each thing that a person or an API key did to the Task",
-    "agent-messages.json": "What its agent and other Tasks' agents wrote to each other",
+    MEMBERS: "The Epic's Members. Their own records are in their own Exports",
+    "agent-messages.json": "The Agent Messages that it, or a Member of it, sent or received",
     "archive.json": "Which Archive this is, each file's digest before redaction, and earlier Exports",
     "attempts/": "For each Attempt and step: the prompt, the transcript, the Harness's log, a check's output",
     "merges/": "The output of checks on the merged tree, if any ran",
@@ -35,6 +38,7 @@ class Record:
     """All that is known of a Task as it is exported. `files` are those that its Archive still has."""
 
     task: Task
+    members: Sequence[Task]
     disposition: Disposition
     at: datetime
     version: str
@@ -48,7 +52,7 @@ class Record:
 
     @property
     def name(self) -> str:
-        return file_name(self.task.id, self.disposition, self.at)
+        return file_name(self.task, self.disposition, self.at)
 
     @property
     def missing(self) -> list[str]:
@@ -61,8 +65,9 @@ def documents(record: Record) -> dict[str, bytes]:
         "ticket.json": _json(_ticket(record.task)),
         "timeline.json": _json(record.timeline),
         "operator-inputs.json": _json([_input(entry) for entry in record.entries if by_operator(entry.actor)]),
-        "agent-messages.json": _json([]),
+        "agent-messages.json": _json(_letters(record)),
         "archive.json": _json(_archive(record)),
+        **({MEMBERS: _json([_member(member) for member in record.members])} if record.task.epic else {}),
     }
 
 
@@ -110,19 +115,37 @@ def _commits(attempt: Attempt) -> dict[str, Any]:
     return {"number": attempt.number, "startCommit": attempt.start_commit, "endCommit": attempt.end_commit}
 
 
-def _ticket(task: Task) -> dict[str, Any]:
+def _letters(record: Record) -> list[Letter]:
+    """One between two Members is in the record of each. The recipient's copy knows whether it was delivered."""
+    letters: dict[tuple[str, int], Letter] = {}
+    for task in (record.task, *record.members):
+        for letter in task.letters:
+            if letter.recipient == task.id or (letter.id, letter.recipient) not in letters:
+                letters[letter.id, letter.recipient] = letter
+    return sorted(letters.values(), key=lambda letter: letter.sent_at)
+
+
+def _member(task: Task) -> dict[str, Any]:
     return {
         "id": task.id,
-        "workspace": task.workspace,
         "title": task.title,
-        "prompt": task.prompt,
+        "issue": {"ref": task.ticket.ref, "url": task.ticket.url} if task.ticket else None,
         "state": task.state,
         "deleted": task.deleted,
+        "verified": task.verified,
+        "mergeCommit": task.merge_commit,
+    }
+
+
+def _ticket(task: Task) -> dict[str, Any]:
+    return _member(task) | {
+        "workspace": task.workspace,
+        "prompt": task.prompt,
+        "memberOf": task.member_of,
+        "pullRequest": task.pull_request.url if task.pull_request else None,
         "blockers": task.blockers,
         "createdAt": task.created_at,
         "updatedAt": task.updated_at,
-        "verified": task.verified,
-        "mergeCommit": task.merge_commit,
         "keptRefs": task.kept_refs,
         "attempts": [
             _commits(attempt)
@@ -170,19 +193,28 @@ def _archive(record: Record) -> dict[str, Any]:
     }
 
 
+def _link(url: str) -> str:
+    """A Local Markdown ticket has a path, which stays text."""
+    if url.startswith(("https://", "http://")):
+        return f"<{quote(url, safe=':/?#@&=+,;%')}>"
+    return "`" + re.sub(r"[`\s]", " ", url) + "`"
+
+
 def _readme(record: Record) -> str:
     task = record.task
     facts = {
+        **({"Issue": _link(task.ticket.url or task.ticket.ref)} if task.ticket else {}),
         "Workspace": task.workspace,
         "Disposition": record.disposition,
         "Created": f"{task.created_at:%Y-%m-%d %H:%M} UTC",
         "Last changed": f"{task.updated_at:%Y-%m-%d %H:%M} UTC",
         "Exported": f"{record.at:%Y-%m-%d %H:%M} UTC",
         "Attempts": len(task.attempts),
+        **({"Members": ", ".join(f"Task {member.id}" for member in record.members) or "none"} if task.epic else {}),
     }
     partial = [f"This Export is partial: {MANIFEST} names the files that the Archive no longer had.", ""]
     lines = [
-        f"# Task {task.id}",
+        f"# {'Epic' if task.epic else 'Task'} {task.id}",
         "",
         f"    {task.title}",  # As a code block, so that the title stays text.
         "",
@@ -191,7 +223,7 @@ def _readme(record: Record) -> str:
         *(partial if record.missing else []),
         "| File | Holds |",
         "|---|---|",
-        *(f"| `{name}` | {holds} |" for name, holds in _GUIDE.items()),
+        *(f"| `{name}` | {holds} |" for name, holds in _GUIDE.items() if task.epic or name != MEMBERS),
         "",
         f"The diff is not here. In a clone, run `git diff` on the start and end commits from {MANIFEST}.",
     ]

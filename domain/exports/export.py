@@ -1,5 +1,7 @@
 """An Export: ordered, built once, then delivered to each Destination on its own."""
 
+import re
+from collections.abc import Collection
 from datetime import datetime, timedelta
 from typing import Literal
 
@@ -10,6 +12,7 @@ from domain.exports import settings
 from domain.exports.settings import Disposition
 from domain.log import Aggregate, Event, Events, Value
 from domain.setup.scope import Scope
+from domain.tasks.events import TaskDeleted, TicketEnded
 from domain.tasks.state import State, Task
 from domain.tasks.steps import Turn
 
@@ -121,10 +124,17 @@ def destinations(scope: Scope) -> tuple[Destination, ...]:
     return tuple(destination for destination, on in switches.items() if on)
 
 
-def automatic(scope: Scope, task: Task, disposition: Disposition) -> bool:
+def chosen(scope: Scope, disposition: Disposition) -> bool:
+    return scope[settings.ENABLED] and disposition in scope[settings.DISPOSITIONS] and bool(destinations(scope))
+
+
+def worth_exporting(task: Task, disposition: Disposition, along_with: Collection[type[Event]]) -> bool:
+    """`along_with` is what else was recorded in the instant that it ended."""
+    if disposition == "cancelled" and TaskDeleted in along_with:
+        return False  # Deleting an unfinished Task cancels it too, and that is one ending.
     worked = any(isinstance(order.step, Turn) for attempt in task.attempts for order in attempt.orders)
-    chosen = scope[settings.ENABLED] and disposition in scope[settings.DISPOSITIONS]
-    return chosen and bool(destinations(scope)) and (worked or disposition != "deleted")
+    members_worked = task.epic is not None and bool(task.site or task.attempts)
+    return worked or members_worked or not (disposition == "deleted" or TicketEnded in along_with)
 
 
 def order(number: int, scope: Scope, task: Task, disposition: Disposition) -> Events:
@@ -139,8 +149,17 @@ def fail(export: Export, destination: Destination | None, reason: str, now: date
     return [ExportFailed(export.task_id, export.workspace, destination, reason, before + 1, retry_at)]
 
 
-def file_name(task_id: int, disposition: Disposition, at: datetime) -> str:
-    return f"{task_id}-{disposition}-{at:%Y%m%dT%H%M%S}.{at.microsecond // 1000:03}Z.tar.gz"
+def file_name(task: Task, disposition: Disposition, at: datetime) -> str:
+    if task.epic:
+        subject = f"epic-{_plain(task.epic.ref) or task.id}"
+    else:
+        subject = f"{task.id}-{_plain(task.ticket.ref if task.ticket else '')}".rstrip("-")
+    return f"{subject}-{disposition}-{at:%Y%m%dT%H%M%S}.{at.microsecond // 1000:03}Z.tar.gz"
+
+
+def _plain(ref: str) -> str:
+    """A ref may be a path. This fits any file system, S3 key and HTTP header."""
+    return "-".join(re.findall(r"[A-Za-z0-9_]+", ref))[:80].rstrip("-")
 
 
 def numbered(name: str, number: int) -> str:

@@ -33,23 +33,22 @@ class AutoExporter:
             if disposition := _ENDINGS.get(type(entry.event)):
                 task = await self._journal.load(TASK, int(entry.key))
                 scope = Scope(setup, task.workspace)
-                if export.automatic(scope, task, disposition) and not await self._part_of_deleting(entry):
-                    due.append((scope, task, disposition))
+                if export.chosen(scope, disposition) and export.worth_exporting(
+                    task, disposition, await self._with(entry)
+                ):
+                    due.append((entry, scope, task, disposition))
 
         async def order(work: Work) -> None:
-            for scope, task, disposition in due:
+            for ending, scope, task, disposition in due:
+                work.because(ending.position)
                 number = await work.number(EXPORT)
                 await work.record(EXPORT, number, export.order(number, scope, task, disposition))
 
         # Even an empty unit saves the position. Without it, a restart would judge old endings by new settings.
         return order if due or any(map(_changes_export_settings, entries)) else None
 
-    async def _part_of_deleting(self, entry: Entry) -> bool:
-        """Deleting an unfinished Task cancels it in the same instant, and that is one ending."""
-        if not isinstance(entry.event, TaskCancelled):
-            return False
-        stream = await self._journal.log.stream(entry.stream)
-        return any(isinstance(other.event, TaskDeleted) and other.at == entry.at for other in stream)
+    async def _with(self, entry: Entry) -> set[type[Event]]:
+        return {type(other.event) for other in await self._journal.log.stream(entry.stream) if other.at == entry.at}
 
 
 def _changes_export_settings(entry: Entry) -> bool:

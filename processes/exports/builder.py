@@ -82,6 +82,7 @@ class Builder:
                 pages.append(await timeline.of(db, task.id, MAX_PAGE, pages[-1].edges[-1][0]))
         return Record(
             task=task,
+            members=[await self._journal.load(TASK, member) for member in (task.epic.members if task.epic else ())],
             disposition=disposition,
             at=datetime.now(UTC),
             version=await asyncio.to_thread(version, "harmonic-fleet"),
