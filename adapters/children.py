@@ -14,6 +14,7 @@ from typing import IO, Any
 
 import psutil
 
+from adapters.places import places
 from domain.setup.harness import Harness
 
 MARK = "SPAWNED_BY_HARMONIC"
@@ -44,7 +45,15 @@ def agent_environment(harness: Harness) -> dict[str, str]:
 
 
 def installed(harness: Harness) -> bool:
-    return shutil.which(harness.command[0], path=harness.env.get("PATH")) is not None
+    found = shutil.which(harness.command[0], path=harness.env.get("PATH")) is not None
+    return found and (not harness.needs_sign_in or bool(sign_ins(harness)))
+
+
+def sign_ins(harness: Harness) -> list[str]:
+    """The variables and files that suggest that it is signed in. None is opened."""
+    env = agent_environment(harness)
+    variables = [variable for variable in harness.sign_in_env if env.get(variable)]
+    return variables + [str(path) for pattern in harness.sign_in_files for path in places(pattern, env)]
 
 
 def _matches(name: str, patterns: Sequence[str]) -> bool:

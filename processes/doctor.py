@@ -6,8 +6,7 @@ import subprocess
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from adapters.acp.own_log import places
-from adapters.children import agent_environment, installed
+from adapters.children import installed, sign_ins
 from domain.setup.harness import Harness
 
 OLDEST_GIT = (2, 31)
@@ -59,10 +58,7 @@ def _agent(name: str, harness: Harness, is_default: bool) -> Finding:
         return Finding(name, "absent", "not installed", fix, installed=False)
     if not (harness.sign_in_env or harness.sign_in_files):
         return Finding(name, "ok", "installed", installed=True)
-    env = agent_environment(harness)
-    signs = [variable for variable in harness.sign_in_env if env.get(variable)]
-    signs += [str(path) for pattern in harness.sign_in_files for path in places(pattern, env)]
-    if signs:
+    if signs := sign_ins(harness):
         return Finding(name, "ok", f"installed, signed in ({signs[0]})", installed=True, signed_in=True)
     ways = [f"run `{harness.sign_in}`"] if harness.sign_in else []
     ways += [f"start the service with {variable} set" for variable in harness.sign_in_env[:1]]

@@ -27,7 +27,7 @@ def scratch_home(tmp_path_factory):
     """Nothing of the developer's is read: not their git configuration, their Harmonic or their agents' logins."""
     with pytest.MonkeyPatch.context() as patch:
         for name in list(os.environ):
-            if name.startswith(("HARMONIC_", "GIT_", "XDG_")) or name.endswith(("_KEY", "_TOKEN")):
+            if name.startswith(("HARMONIC_", "HARNESS_", "GIT_", "XDG_")) or name.endswith(("_KEY", "_TOKEN")):
                 patch.delenv(name)
         patch.setenv("HOME", str(tmp_path_factory.mktemp("home")))
         patch.setenv("GIT_CONFIG_NOSYSTEM", "1")

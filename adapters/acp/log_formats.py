@@ -44,6 +44,13 @@ def _gemini(lines: Iterable[Any]) -> Iterator[Call]:
                 yield call, model, _apart(given, output + thought, read, 0)
 
 
+def _harmonic(lines: Iterable[Any]) -> Iterator[Call]:
+    for line in lines:
+        match line:
+            case {"type": "used", "id": str(call), "model": str(model), "tokens": dict(usage)}:
+                yield call, model, Tokens(*_counts(usage, "input", "output", "cacheRead", "cacheWrite"))
+
+
 def _copilot(lines: Iterable[Any]) -> Iterator[Call]:
     names = ("inputTokens", "outputTokens", "cacheReadTokens", "cacheWriteTokens")
     for line in lines:
@@ -57,6 +64,7 @@ LINE_FORMATS: Mapping[str, Callable[[Iterable[Any]], Iterator[Call]]] = {
     "codex": _codex,
     "gemini": _gemini,
     "copilot": _copilot,
+    "harmonic": _harmonic,
 }
 
 

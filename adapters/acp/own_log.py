@@ -1,6 +1,5 @@
 """The log that an agent keeps for itself. It has what ACP leaves out, such as the tokens of each model call."""
 
-import glob
 import re
 import sqlite3
 from collections.abc import Iterator, Mapping
@@ -12,19 +11,11 @@ import msgspec
 
 from adapters.acp.log_formats import LINE_FORMATS, Call, opencode_calls, opencode_rows, parsed
 from adapters.archive import content
+from adapters.places import places
 from domain.setup.harness import Harness
 from domain.usage import Tokens
 
 UNREADABLE = (OSError, sqlite3.Error)
-
-
-def places(pattern: str, env: Mapping[str, str], session: str = "") -> list[Path]:
-    """The files that a path of a profile stands for, for an agent with this environment."""
-    pattern = re.sub(r"\$\{(\w+)(?::-(.*?))?\}", lambda m: glob.escape(env.get(m[1], "")) or m[2] or "", pattern)
-    if pattern.startswith("~"):
-        pattern = glob.escape(env.get("HOME") or str(Path.home())) + pattern[1:]
-    pattern = pattern.replace("{session}", session).replace("{short_session}", session[:8])
-    return sorted(path for found in glob.glob(pattern) if (path := Path(found)).is_file())  # noqa: PTH207
 
 
 class OwnLog:

@@ -1,6 +1,7 @@
 """A Harness is a way to start an agent that speaks ACP. All that differs between agents is data in its profile."""
 
 import re
+import sys
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
@@ -30,11 +31,13 @@ class Harness(Value, frozen=True, forbid_unknown_fields=True):
     usage_covers: Literal["turn", "process", "last-call"] = "turn"
     input_includes_cached: bool | None = None
     logs: tuple[Place, ...] = ()
-    log_format: Literal["other", "claude", "codex", "opencode", "gemini", "copilot"] = "other"
+    log_format: Literal["other", "claude", "codex", "opencode", "gemini", "copilot", "harmonic"] = "other"
     sign_in: Word | None = None
     sign_in_env: tuple[VariableName, ...] = ()
     sign_in_files: tuple[Place, ...] = ()
     sign_in_method: Word | None = None
+    needs_sign_in: bool = False
+    """For a program that is always there: it counts as installed only once it has a sign-in."""
 
     def __post_init__(self) -> None:
         for name in self.env:
@@ -52,6 +55,8 @@ _CODEX_HOME = "${CODEX_HOME:-~/.codex}"
 _OPENCODE_HOME = "${XDG_DATA_HOME:-~/.local/share}/opencode"
 _GEMINI_HOME = "${GEMINI_CLI_HOME:-~}/.gemini"
 _COPILOT_HOME = "${COPILOT_HOME:-~/.copilot}"
+_OWN_HOME = "${HARNESS_HOME:-~/.harmonic-agent}"
+_OWN_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "OPENROUTER_API_KEY")
 _PROVIDER_KEYS = ("ANTHROPIC_API_KEY", "OPENAI_API_KEY", "GOOGLE_GENERATIVE_AI_API_KEY", "OPENROUTER_API_KEY")
 
 BUILT_IN: dict[str, Harness] = {
@@ -134,9 +139,25 @@ BUILT_IN: dict[str, Harness] = {
         sign_in="copilot login",
         sign_in_env=("COPILOT_GITHUB_TOKEN", "COPILOT_PROVIDER_BASE_URL"),
     ),
+    "harmonic": Harness(
+        # -E and -P keep the repository's own `ops` or `domain` from being taken for ours.
+        command=(sys.executable, "-E", "-P", "-m", "ops.cli.main", "agent", "--acp"),
+        pass_env=("HARNESS_*", *_OWN_KEYS),
+        install="harmonic agent --check",
+        unattended={"mode": "unattended"},
+        attended={"mode": "ask"},
+        input_includes_cached=False,
+        logs=(f"{_OWN_HOME}/data/sessions/{{session}}.jsonl",),
+        log_format="harmonic",
+        sign_in="harmonic agent --check",
+        sign_in_env=(*_OWN_KEYS, "HARNESS_MODEL"),
+        sign_in_files=(f"{_OWN_HOME}/data/checked.json",),
+        needs_sign_in=True,
+    ),
 }
 
 NONE_INSTALLED = (
     f"No agent is installed. Get one with `{BUILT_IN['claude'].install}`, see the others with `harmonic doctor`, "
-    "or add any ACP agent with `harmonic harness add NAME -- COMMAND`."
+    "add any ACP agent with `harmonic harness add NAME -- COMMAND`, "
+    "or give the built-in one a model with `harmonic agent --check`."
 )

@@ -76,6 +76,8 @@ class Scope:
         """The Harness to run on. One that is named is never swapped for another."""
         if name := self[HARNESS]:
             harness = self.harness(name)
+            if harness.needs_sign_in and not installed(harness):
+                raise NeedsOperatorError(f"Harness {name!r} is not set up. Run `{harness.sign_in}`.")
             if not installed(harness):
                 fix = f"Install it with `{harness.install}`." if harness.install else "Correct its command."
                 raise NeedsOperatorError(f"Harness {name!r} needs {harness.command[0]}, which is missing. {fix}")

@@ -41,6 +41,7 @@ def test_an_agent_gets_its_own_credentials_and_what_builds_need_and_no_more(monk
         "opencode": {"ANTHROPIC_API_KEY", "OPENAI_API_KEY"},
         "gemini": {"GEMINI_API_KEY"},
         "copilot": {"COPILOT_GITHUB_TOKEN"},
+        "harmonic": {"ANTHROPIC_API_KEY", "OPENAI_API_KEY"},
     }
     assert all(for_builds <= variables for variables in given.values())
     assert not [name for name in agent_environment(Harness(("any",), pass_env=("*",))) if name.startswith("HARMONIC_")]
@@ -141,6 +142,7 @@ def test_the_doctor_sees_what_the_service_sees_and_starts_no_agent(new_service, 
         "opencode": ("absent", None),
         "gemini": ("unsure", False),
         "copilot": ("absent", None),
+        "harmonic": ("ok", True),
     }
     assert "dummy-key" not in json.dumps(findings)
     service.set("defaults.harness", "copilot")
