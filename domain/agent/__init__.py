@@ -1,0 +1,1 @@
+"""The rules of the built-in agent, and the words in which anything of ours talks to a model."""
