@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from typing import Literal, NamedTuple
 
 from api.graphql.task import Around, Task
-from domain.setup.settings import CHECKS, ISOLATION, REVIEW
+from domain.setup.settings import CHECKS, FATE, ISOLATION, REVIEW
 from domain.setup.state import Setup
 from domain.tasks import state
 from domain.tasks.state import State
@@ -34,7 +34,7 @@ class Card:
             waits = task.hold.reason
         elif task.state is State.REVIEW:
             choosing = task.contest and task.site is None
-            waits = "Pick the entrant to merge." if choosing else "Its work waits for you to accept or reject it."
+            waits = "Pick the entrant to merge." if choosing else "Accept its work, or reject it."
         elif task.state is State.DRAFT and not (task.epic or task.ticket):
             waits = ""
         else:
@@ -53,6 +53,7 @@ class Card:
         checks = [check.name for check in (plan.checks if plan else scope[CHECKS])]
         review = task.state is State.REVIEW or (plan.review if plan else scope[REVIEW])
         merges = task.parent is None and (task.isolation or scope[ISOLATION]) == "worktree"
+        merges = merges and (plan.fate if plan else scope[FATE]) != "leave-branch"
         names = ["Members" if task.epic else "Queue", "Prepare", "Agent", *checks, *["Review"] * review]
         names.append("Merge" if merges else "Finish")
         reached = self._reached(len(checks), len(names))

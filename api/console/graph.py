@@ -28,24 +28,21 @@ async def _graph(backend: Backend, request: Request) -> Response:
 
 
 def arrange(links: list[tuple[int, int]]) -> dict[int, tuple[int, int]]:
-    """Each Task's column and row. A Task keeps to its first blocker's row where that is free, so chains run level."""
-    blockers = defaultdict[int, list[int]](list)
+    """Each Task's column and row. Rows are given depth first, and a chain stays on one."""
+    blockers, followers = defaultdict[int, list[int]](list), defaultdict[int, list[int]](list)
     for blocker, task in links:
         blockers[task].append(blocker)
+        followers[blocker].append(task)
     column: dict[int, int] = {}
     for task in TopologicalSorter(blockers).static_order():
         column[task] = max((column[blocker] + 1 for blocker in blockers.get(task, ())), default=0)
-    followers = defaultdict[int, list[int]](list)
-    for blocker, task in links:
-        followers[blocker].append(task)
-    rows: dict[int, int] = {}
-    last = -1
-    waiting = [(task, -1) for task in sorted(column, reverse=True) if column[task] == 0]
+    places: dict[int, tuple[int, int]] = {}
+    row, previous = -1, 0
+    waiting = sorted((task for task in column if column[task] == 0), reverse=True)
     while waiting:
-        task, beside = waiting.pop()
-        if task not in rows:
-            level = beside >= 0 and rows[beside] == last and column[task] == column[beside] + 1
-            taken = any(rows[other] == last for other in followers[beside] if other in rows) if level else True
-            rows[task] = last = last + taken
-            waiting += [(follower, task) for follower in reversed(followers[task])]
-    return {task: (column[task], row) for task, row in rows.items()}
+        if (task := waiting.pop()) not in places:
+            if previous not in blockers[task]:
+                row += 1
+            places[task], previous = (column[task], row), task
+            waiting += reversed(followers[task])
+    return places

@@ -24,9 +24,10 @@ from domain.errors import HarmonicError, InvalidError
 from domain.exports.export import RETRIES, destinations
 from domain.log import Events
 from domain.setup.checks import Critic
+from domain.setup.state import Setup
 from domain.tasks import commands, contests, steering
 from domain.tasks.fold import TASK
-from domain.tasks.state import Extension, State, Task
+from domain.tasks.state import Extension, Task
 from domain.tasks.steps import Furnish, Judge, Turn, Verify
 from projections import archives, exports, tasks, timeline
 from projections.projection import MAX_PAGE
@@ -91,7 +92,7 @@ async def _task(backend: Backend, request: Request) -> Response:
     context: dict[str, Any] = {
         "task": task,
         "card": Card.of(task, setup, around),
-        "can": _possible(task, related),
+        "can": _possible(task, setup, related),
         "attempts": [Attempt.of(attempt, files, setup) for attempt in task.attempts],
         "transcripts": _transcripts(task),
         "running": _running_command(task),
@@ -99,7 +100,7 @@ async def _task(backend: Backend, request: Request) -> Response:
         "members": [Card.of(related[member], setup, around) for member in members],
         "related": list(related),
         "entrants": [Card.of(entrant, setup, around) for entrant in entrants],
-        "pickable": [entrant.id for entrant in entrants if _allows(contests.pick, task, entrant)],
+        "pickable": [entrant.id for entrant in entrants if _tried(contests.pick, task, entrant)],
         "timeline": rows,
         "exports": [Export.of(export) for _, export in exported.edges],
         "destinations": destinations(scope),
@@ -110,14 +111,15 @@ async def _task(backend: Backend, request: Request) -> Response:
     return await render(backend, request, "task.html", 200, workspace=task.workspace, **context)
 
 
-def _allows(rule: Callable[..., Events], *arguments: object) -> bool:
+def _tried(rule: Callable[..., Events], *arguments: object) -> Events | None:
+    """What a rule would record, or None if it refuses."""
     try:
-        return bool(rule(*arguments))
+        return rule(*arguments)
     except HarmonicError:
-        return False
+        return None
 
 
-def _possible(task: Task, related: dict[int, Task]) -> set[str]:
+def _possible(task: Task, setup: Setup, related: dict[int, Task]) -> set[str]:
     """A button is offered if its rule, tried now, would do something. So the page cannot disagree with the rules."""
     trials: dict[str, tuple[Any, ...]] = {
         "queue": (commands.queue,),
@@ -135,10 +137,8 @@ def _possible(task: Task, related: dict[int, Task]) -> set[str]:
         "answer": (steering.answer, True),
         "revert": (steering.revert, 0, related[task.reverted_by] if task.reverted_by else None),
     }
-    editable = task.state in (State.DRAFT, State.READY, State.PAUSED, State.ESCALATED, State.CANCELLED)
-    return {name for name, (rule, *more) in trials.items() if _allows(rule, task, *more)} | (
-        {"edit"} if editable else set()
-    )
+    possible = {name for name, (rule, *more) in trials.items() if _tried(rule, task, *more)}
+    return possible if _tried(commands.edit, task, setup, commands.Draft(pins={})) is None else possible | {"edit"}
 
 
 def _transcripts(task: Task) -> dict[str, list[tuple[str, str]]]:
