@@ -1,0 +1,1 @@
+"""Teams: declared groups of agents, with plans, receipts and memory."""

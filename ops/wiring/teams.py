@@ -1,0 +1,19 @@
+"""Wiring for teams."""
+
+from adapters.residences.bodies import Boxes
+from adapters.signing import InstanceKey
+from ops.wiring.parts import Parts
+from ops.wiring.vault import open_vault
+from processes.teams.commands import Teams
+from processes.teams.lanes import Lanes
+from processes.teams.performers import Performers
+from processes.teams.run_job import RunJob
+
+
+async def wire(parts: Parts) -> Teams:
+    key, lanes = InstanceKey.open(parts.data_dir.path), Lanes((await open_vault(parts)).secrets)
+    bodies = Boxes(parts.data_dir.path / "teams", parts.surroundings.mark("teams"))
+    teams = Teams(parts.journal, lanes, bodies, key)
+    parts.journal.register(RunJob(parts.journal, Performers(lanes, bodies), key).job)
+    parts.journal.register(teams.schedule_job)
+    return teams
