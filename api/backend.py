@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 
+from processes.teams.commands import Teams
 from domain.archive import Archive
 from domain.log import Log
 from processes.agent_keys import AgentKeys
@@ -37,6 +38,7 @@ class Backend:
     doctor: Doctor
     exports: Exports
     forges: Forges
+    teams: Teams
     conversations: Conversations
     mirror: Mirror
     notifications: Notifications

@@ -67,7 +67,7 @@ class Guard:
         scope.update(caller=caller, access=self._access)
         if caller and caller.task_id and path != "/mcp":
             return refusal(403, "FORBIDDEN", "An agent's key opens /mcp and nothing else. Use the tools there.")
-        if path in _OPEN or (reads and (path == LOGIN or path.startswith("/static/"))):
+        if path in _OPEN or path.startswith("/hooks/") or (reads and (path == LOGIN or path.startswith("/static/"))):
             return None
         # A browser's WebSocket cannot set headers, so it may still send the token in `connection_init`.
         if scope["type"] == "websocket" and path == "/graphql":

@@ -2,6 +2,8 @@
 
 from typing import Any
 
+from domain.teams.team import TEAM
+from domain.teams.run import RUN
 from domain.access import aggregates as access
 from domain.audit import aggregates as audit
 from domain.conversations import aggregates as conversations
@@ -17,7 +19,7 @@ AGGREGATES: tuple[Aggregate[Any], ...] = (
     SETUP,
     TASK,
     REQUEST,
-    POLLING,
+    POLLING, TEAM, RUN,
     *access.AGGREGATES,
     *audit.AGGREGATES,
     *conversations.AGGREGATES,

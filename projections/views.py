@@ -8,6 +8,7 @@ from hashlib import sha256
 
 from psycopg_pool import AsyncConnectionPool
 
+from projections import teams
 from domain.errors import UnavailableError
 from domain.log import Entry, Log
 from projections import (
@@ -36,7 +37,7 @@ PROJECTIONS: tuple[Projection, ...] = (
     *exports.PROJECTIONS,
     *inbox.PROJECTIONS,
     spending.PROJECTION,
-    tickets.PROJECTION,
+    tickets.PROJECTION, teams.PROJECTION,
     *conversations.PROJECTIONS,
     *stats.PROJECTIONS,
 )

@@ -9,6 +9,7 @@ from strawberry.extensions import ParserCache, ValidationCache
 from strawberry.schema.config import StrawberryConfig
 from strawberry.tools import merge_types
 
+from api.graphql import teams
 from api.graphql import (
     access,
     audit,
@@ -64,7 +65,7 @@ _SCALARS: dict[object, Any] = {
 _NOUNS = (
     board,
     task_commands,
-    steering,
+    steering, teams,
     conversations,
     epics,
     setup,

@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from domain.teams import settings as teams
 from domain.conversations import settings as conversations
 from domain.errors import unknown
 from domain.exports import settings as exports
@@ -14,7 +15,7 @@ from domain.trackers import settings as trackers
 
 SETTINGS: dict[str, Setting[Any]] = {
     setting.key: setting
-    for module in (settings, prompts, conversations, trackers, forges, exports, notifications)
+    for module in (settings, prompts, teams, conversations, trackers, forges, exports, notifications)
     for declared in vars(module).values()
     for setting in (declared.values() if isinstance(declared, dict) else [declared])
     if isinstance(setting, Setting)

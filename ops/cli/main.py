@@ -19,6 +19,7 @@ COMMANDS = {
         "epic": ("epics:app", "Tasks that are verified and merged together."),
         "chat": ("conversations:app", "Talk with an agent in a Workspace."),
         "agent": ("agent:agent", "Harmonic's own coding agent, for local models and API keys."),
+        "team": ("teams:app", "Declared groups of agents, with plans, receipts and memory."),
         "inbox": ("inbox:inbox", "Show what needs you."),
         "pause": ("config:pause", "Turn the master switch off: no Task starts by itself."),
         "resume": ("config:resume", "Turn the master switch on."),

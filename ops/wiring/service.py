@@ -11,6 +11,7 @@ from adapters.children import installed, swept
 from adapters.git.pool import Pools
 from adapters.secrets import Secrets
 from adapters.trackers.resolve import Trackers
+from ops.wiring import teams
 from api.backend import Backend
 from domain.errors import RefusedError
 from domain.log import Origin
@@ -70,6 +71,7 @@ async def service(data_dir: DataDir, database_url: str | None, url: str) -> Asyn
             exports=await exports.wire(parts),
             mirror=_wire_trackers(parts),
             conversations=await conversations.wire(parts),
+            teams=await teams.wire(parts),
             forges=await forges.wire(parts),
             notifications=await notifications.wire(parts),
         )
