@@ -115,7 +115,7 @@ class Tasks(Table, frozen=True):
     draft: bool = True
 
 
-class Definition(Table, frozen=True):
+class Definition(Table, frozen=True, kw_only=True):
     name: TeamName
     description: Word = ""
     input: dict[str, Input] = {}  # noqa: RUF012 - msgspec copies an empty default
