@@ -13,11 +13,13 @@ _ONLY_READIES_ITSELF = (e.TaskCreated, e.TaskQueued, e.TaskEdited, e.RunRequeste
 def of_start(task: Task, recent: Sequence[Entry]) -> int | None:
     """`recent` are the events that the Auto-Runner has heeded since it last looked.
 
-    The last thing that made this Task ready comes first: an event of its own, or a blocker that is done.
+    The last thing that made this Task ready comes first: an event of its own, a blocker that is done, or a switch.
     Failing that it was ready before, and waited for a slot or a setting.
     """
 
     def readied(entry: Entry) -> bool:
+        if isinstance(entry.event, SettingChanged | SettingReset):
+            return entry.event.key.startswith("autoRunner.") and made_room(entry)
         if not isinstance(entry.event, e.TaskEvent):
             return False
         return int(entry.key) == task.id or (isinstance(entry.event, e.TaskDone) and int(entry.key) in task.blockers)

@@ -1,6 +1,7 @@
 """The options that every command takes, and what follows from them."""
 
 import json
+import time
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
@@ -9,10 +10,13 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
+from domain.errors import UnavailableError
 from domain.errors import NotFoundError
 from ops.cli import terminal
 from ops.client import Client
 from ops.data_dir import DataDir
+
+_RESTART_SECONDS = 30
 
 InWorkspace = Annotated[str | None, Parameter(name=["--workspace", "-w"], help="A Workspace's name.")]
 
@@ -41,6 +45,19 @@ class Session:
             print(json.dumps(value), flush=True)
         elif shown := text() if callable(text) else text:
             print(shown if isinstance(shown, terminal.Styled) else terminal.safe(shown), flush=True)
+
+    def reconnect(self) -> Client:
+        """A client for the service once it is back, perhaps on another port."""
+        deadline = time.monotonic() + _RESTART_SECONDS
+        while True:
+            time.sleep(0.2)
+            try:
+                (client := Client.find(self.directory)).ask("{ position }")
+            except UnavailableError:
+                if time.monotonic() > deadline:
+                    raise
+            else:
+                return client
 
     def here(self) -> Any:
         """The Workspace of the current directory, if it is in one."""

@@ -13,7 +13,6 @@ from cyclopts import App, Parameter
 from domain.errors import InvalidError, UnavailableError, unknown
 from domain.text import one_line
 from ops.cli import team_view, terminal
-from ops.cli.follow import reconnect
 from ops.cli.session import Session, pairs
 from ops.cli.team_view import PLAN, RUN
 
@@ -202,7 +201,7 @@ def _wait(session: Session, run_id: int) -> int:
     while True:
         with suppress(UnavailableError):
             return _show_run(session, client.ask(f"{{ teamRun(id: {run_id}, wait: true) {{ {RUN} }} }}"))
-        client = reconnect(session)
+        client = session.reconnect()
 
 
 def _show_run(session: Session, found: Any) -> int:

@@ -2,6 +2,7 @@
 
 from adapters.residences.bodies import Boxes
 from adapters.signing import InstanceKey
+from adapters.teams.models import Models
 from ops.wiring.parts import Parts
 from ops.wiring.vault import open_vault
 from processes.teams.commands import Teams
@@ -13,7 +14,9 @@ from processes.teams.run_job import RunJob
 async def wire(parts: Parts) -> Teams:
     key, lanes = InstanceKey.open(parts.data_dir.path), Lanes((await open_vault(parts)).secrets)
     bodies = Boxes(parts.data_dir.path / "teams", parts.surroundings.mark("teams"))
+    models = Models()
+    parts.stack.push_async_callback(models.close)
     teams = Teams(parts.journal, lanes, bodies, key)
-    parts.journal.register(RunJob(parts.journal, Performers(lanes, bodies), key).job)
+    parts.journal.register(RunJob(parts.journal, Performers(lanes, models, bodies), key).job)
     parts.journal.register(teams.schedule_job)
     return teams

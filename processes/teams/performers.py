@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from adapters.models.single import ask_once
+from adapters.teams.models import Bill, Models
 from adapters.prices import known_price
 from domain.costs import Spend
 from domain.errors import HarmonicError, NeedsOperatorError, WorkFailedError
@@ -24,6 +24,7 @@ Facts = dict[str, Any]
 @dataclass(frozen=True)
 class Performers:
     lanes: Lanes
+    models: Models
     bodies: Bodies
 
     async def perform(self, run: Run, name: str, scope: Scope) -> Receipt:
@@ -48,16 +49,16 @@ class Performers:
         lane, _, model = served.partition("/")
         provider = roster.providers[lane]
         key = await self.lanes.key(provider.key)
-        async with self.lanes.seat(lane, provider.seats) as facts["lane_wait"]:
-            try:
-                async with asyncio.timeout(agent.timeout):
-                    answer = await ask_once(provider, key, model, texts.prompt(run, agent), agent.effort)
-            except TimeoutError:
-                raise WorkFailedError(f"It ran past its limit of {agent.timeout:g} s.") from None
-        facts |= {"model_served": served, "spend": Spend(lane, model, answer.tokens, await known_price(model))}
-        if answer.cut_short:
-            raise WorkFailedError(f"Its answer reached the limit of {provider.max_tokens:,} tokens. Raise maxTokens.")
-        facts["writes"] = texts.from_words(run, agent, answer.words)
+        facts["model_served"], bill = served, Bill()
+        try:
+            async with self.lanes.seat(lane, provider.seats) as facts["lane_wait"], asyncio.timeout(agent.timeout):
+                words = await self.models.ask(provider, key, model, texts.prompt(run, agent), agent.effort, bill)
+        except TimeoutError:
+            raise WorkFailedError(f"It ran past its limit of {agent.timeout:g} s.") from None
+        finally:
+            if bill.streams:
+                facts["spend"] = Spend(lane, model, bill.tokens, await known_price(model))
+        facts["writes"] = texts.from_words(run, agent, words)
 
     async def _work(self, run: Run, name: str, scope: Scope, facts: Facts) -> None:
         agent = run.definition.agents[name]

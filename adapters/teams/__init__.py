@@ -1,0 +1,1 @@
+"""What teams need of the outside, apart from their boxes."""
