@@ -8,8 +8,7 @@ from starlette.requests import Request
 from starlette.responses import JSONResponse, Response
 from starlette.routing import Route, WebSocketRoute
 
-from api import hooks
-from api import conversations, events, exports, files, mcp, sign_in
+from api import conversations, events, exports, files, hooks, mcp, sign_in
 from api.access import Access
 from api.backend import Backend
 from api.console import pages
@@ -30,7 +29,8 @@ def build(backend: Backend, access: Access, hosts: Collection[str]) -> Starlette
             Route("/healthz", _healthy),
             *events.routes(backend.log),
             *files.routes(backend),
-            *exports.routes(backend), *hooks.routes(backend),
+            *exports.routes(backend),
+            *hooks.routes(backend),
             *conversations.routes(backend),
             *mcp.routes(backend),
             *sign_in.routes(access),

@@ -2,7 +2,6 @@
 
 from dataclasses import dataclass
 
-from processes.teams.commands import Teams
 from domain.archive import Archive
 from domain.log import Log
 from processes.agent_keys import AgentKeys
@@ -18,6 +17,7 @@ from processes.notifications.commands import Notifications
 from processes.setup import SetupCommands
 from processes.tasks.commands import TaskCommands
 from processes.tasks.diffs import Diffs
+from processes.teams.commands import Teams
 from processes.trackers.mirror import Mirror
 from projections.views import Views
 

@@ -36,7 +36,9 @@ def routes(backend: Backend) -> list[BaseRoute]:
         async with backend.views.read() as db:
             if await teams.unfinished(db, name) >= MAX_UNFINISHED:
                 return _later(f"The team has {MAX_UNFINISHED} runs that have not ended.")
-        given = definition.hooks[hook].input | {k: v for k, v in _fields(body).items() if k in definition.input and v is not None}
+        given = definition.hooks[hook].input | {
+            k: v for k, v in _fields(body).items() if k in definition.input and v is not None
+        }
         run = await backend.teams.start(Command(backend.journal, f"hook:{hook}"), name, given, f"hook:{hook}")
         return JSONResponse({"run": run}, 202)
 

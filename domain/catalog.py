@@ -2,8 +2,6 @@
 
 from typing import Any
 
-from domain.teams.team import TEAM
-from domain.teams.run import RUN
 from domain.access import aggregates as access
 from domain.audit import aggregates as audit
 from domain.conversations import aggregates as conversations
@@ -13,13 +11,17 @@ from domain.notifications import aggregates as notifications
 from domain.requests import REQUEST
 from domain.setup.state import SETUP
 from domain.tasks.fold import TASK
+from domain.teams.run import RUN
+from domain.teams.team import TEAM
 from domain.trackers.polling import POLLING
 
 AGGREGATES: tuple[Aggregate[Any], ...] = (
     SETUP,
     TASK,
     REQUEST,
-    POLLING, TEAM, RUN,
+    POLLING,
+    TEAM,
+    RUN,
     *access.AGGREGATES,
     *audit.AGGREGATES,
     *conversations.AGGREGATES,

@@ -15,7 +15,9 @@ CREATE TABLE teams (name text PRIMARY KEY, deployed bool NOT NULL);
 CREATE TABLE team_runs (id int PRIMARY KEY, team text NOT NULL, outcome text, asks int NOT NULL);
 CREATE INDEX ON team_runs (team, id);
 CREATE INDEX ON team_runs (id) WHERE outcome IS NULL;
-CREATE TABLE team_folds (team text, position bigint, at timestamptz NOT NULL, fold text NOT NULL, PRIMARY KEY (team, position));
+CREATE TABLE team_folds (
+    team text, position bigint, at timestamptz NOT NULL, fold text NOT NULL, PRIMARY KEY (team, position)
+);
 """
 
 
@@ -28,7 +30,8 @@ class FoldRow:
 async def _fold(db: Database, page: Page) -> None:
     teams: dict[str, bool] = {}
     started: list[dict[str, Any]] = []
-    changed, folds = [], []
+    changed: list[tuple[str | None, int, int]] = []
+    folds = []
     for entry in page.entries:
         match entry.event:
             case TeamDeployed() | TeamRetired() as event:
@@ -72,7 +75,9 @@ async def folds(db: Database, team: str, first: int, after: str | None) -> Slice
     query = """SELECT position, at, fold FROM team_folds WHERE team = %s AND position < coalesce(%s, position + 1)
         ORDER BY position DESC LIMIT %s"""
     found = await rows(db, query, [team, cursor(after), page_size(first) + 1])
-    return Slice.of(((place, FoldRow(at, msgspec.json.decode(fold, type=MemoryFolded))) for place, at, fold in found), first)
+    return Slice.of(
+        ((place, FoldRow(at, msgspec.json.decode(fold, type=MemoryFolded))) for place, at, fold in found), first
+    )
 
 
 PROJECTION = Projection("teams", version=1, schema=_SCHEMA, fold=_fold)

@@ -8,7 +8,6 @@ from hashlib import sha256
 
 from psycopg_pool import AsyncConnectionPool
 
-from projections import teams
 from domain.errors import UnavailableError
 from domain.log import Entry, Log
 from projections import (
@@ -22,6 +21,7 @@ from projections import (
     spending,
     stats,
     tasks,
+    teams,
     tickets,
     timeline,
 )
@@ -37,7 +37,8 @@ PROJECTIONS: tuple[Projection, ...] = (
     *exports.PROJECTIONS,
     *inbox.PROJECTIONS,
     spending.PROJECTION,
-    tickets.PROJECTION, teams.PROJECTION,
+    tickets.PROJECTION,
+    teams.PROJECTION,
     *conversations.PROJECTIONS,
     *stats.PROJECTIONS,
 )

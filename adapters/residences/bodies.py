@@ -21,5 +21,7 @@ class Boxes:
     async def prepare(self, team: Definition, files: Mapping[str, str]) -> str | Fault | None:
         return None
 
-    async def run(self, team: Definition, agent: str, environment: str | None, roots: Sequence[str], stdin: bytes) -> Outcome:
+    async def run(
+        self, team: Definition, agent: str, environment: str | None, roots: Sequence[str], stdin: bytes
+    ) -> Outcome:
         raise NotImplementedError

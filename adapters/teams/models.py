@@ -41,7 +41,9 @@ class Models:
     def __init__(self) -> None:
         self._clients: dict[Endpoint, ModelClient] = {}
 
-    async def ask(self, provider: Provider, key: str | None, model: str, prompt: str, effort: str | None, bill: Bill) -> str:
+    async def ask(
+        self, provider: Provider, key: str | None, model: str, prompt: str, effort: str | None, bill: Bill
+    ) -> str:
         endpoint = Endpoint(provider.type, provider.base_url, model, key, native_thinking=True)
         if endpoint not in self._clients:
             self._clients[endpoint] = ModelClient(endpoint)

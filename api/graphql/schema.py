@@ -9,7 +9,6 @@ from strawberry.extensions import ParserCache, ValidationCache
 from strawberry.schema.config import StrawberryConfig
 from strawberry.tools import merge_types
 
-from api.graphql import teams
 from api.graphql import (
     access,
     audit,
@@ -28,6 +27,7 @@ from api.graphql import (
     stats,
     steering,
     task_commands,
+    teams,
     trackers,
 )
 from api.graphql.context import Json, Position
@@ -65,7 +65,8 @@ _SCALARS: dict[object, Any] = {
 _NOUNS = (
     board,
     task_commands,
-    steering, teams,
+    steering,
+    teams,
     conversations,
     epics,
     setup,

@@ -166,7 +166,9 @@ class Query:
     async def lanes(self, info: Info) -> list[Lane]:
         scope = Scope(await info.context.backend.journal.setup())
         usable = (await info.context.backend.teams.lanes.roster(scope)).providers
-        return [Lane(name=n, seats=p.seats, models=list(p.models), usable=n in usable) for n, p in providers(scope).items()]
+        return [
+            Lane(name=n, seats=p.seats, models=list(p.models), usable=n in usable) for n, p in providers(scope).items()
+        ]
 
     @strawberry.field(description="The JSON Schema of a team file.")
     def team_schema(self) -> Json:
@@ -175,14 +177,22 @@ class Query:
 
 @strawberry.type
 class Mutation:
-    @strawberry.mutation(description="Judge a team file, and run its environment's setup. `files` lie beside it, by name.")
+    @strawberry.mutation(
+        description="Judge a team file, and run its environment's setup. `files` lie beside it, by name."
+    )
     async def plan_team(self, info: Info, source: str, files: Json | None = None) -> TeamPlan:
         request(info, None)
         return TeamPlan.of(await info.context.backend.teams.plan(source, _files(files)))
 
-    @strawberry.mutation(description="Plan a team file and, if that is clean, make it the one that runs under its name.")
-    async def deploy_team(self, info: Info, source: str, files: Json | None = None, idempotency_key: Key = None) -> TeamPlan:
-        return TeamPlan.of(await info.context.backend.teams.deploy(request(info, idempotency_key), source, _files(files)))
+    @strawberry.mutation(
+        description="Plan a team file and, if that is clean, make it the one that runs under its name."
+    )
+    async def deploy_team(
+        self, info: Info, source: str, files: Json | None = None, idempotency_key: Key = None
+    ) -> TeamPlan:
+        return TeamPlan.of(
+            await info.context.backend.teams.deploy(request(info, idempotency_key), source, _files(files))
+        )
 
     @strawberry.mutation(description="Start no more runs of a team. Its memory stays.")
     async def retire_team(self, info: Info, name: str, idempotency_key: Key = None) -> bool:
@@ -216,6 +226,9 @@ class Mutation:
             await commands.rotate_hooks(sent, name)
         known = await _known(info, name)
         return [
-            TeamHook(name=hook, url=f"{info.context.base_url}/hooks/{name}/{quote(hook)}/{commands.hook_token(known, name, hook)}")
+            TeamHook(
+                name=hook,
+                url=f"{info.context.base_url}/hooks/{name}/{quote(hook)}/{commands.hook_token(known, name, hook)}",
+            )
             for hook in team.deployed(known, name).definition.hooks
         ]

@@ -2,7 +2,6 @@
 
 from typing import Any
 
-from domain.teams import settings as teams
 from domain.conversations import settings as conversations
 from domain.errors import unknown
 from domain.exports import settings as exports
@@ -11,6 +10,7 @@ from domain.notifications import settings as notifications
 from domain.prompts import settings as prompts
 from domain.setup import settings
 from domain.setup.setting import Setting
+from domain.teams import settings as teams
 from domain.trackers import settings as trackers
 
 SETTINGS: dict[str, Setting[Any]] = {

@@ -86,13 +86,13 @@ class Agent(Table, frozen=True):
 class Hook(Table, frozen=True):
     """A URL that starts a run. A payload's fields land on the inputs of the same name, over `input`."""
 
-    input: dict[str, str | int | float | bool] = {}  # noqa: RUF012 - msgspec copies an empty default
+    input: dict[str, str | int | float | bool] = {}
 
 
 class Schedule(Table, frozen=True):
     cron: Label
     timezone: Label = "UTC"
-    input: dict[str, str | int | float | bool] = {}  # noqa: RUF012 - msgspec copies an empty default
+    input: dict[str, str | int | float | bool] = {}
 
 
 class Preparation(Table, frozen=True):
@@ -118,11 +118,11 @@ class Tasks(Table, frozen=True):
 class Definition(Table, frozen=True, kw_only=True):
     name: TeamName
     description: Word = ""
-    input: dict[str, Input] = {}  # noqa: RUF012 - msgspec copies an empty default
-    state: dict[str, FieldType] = {}  # noqa: RUF012
-    memory: dict[str, Fold] = {}  # noqa: RUF012
+    input: dict[str, Input] = {}
+    state: dict[str, FieldType] = {}
+    memory: dict[str, Fold] = {}
     agents: dict[str, Agent]
-    hooks: dict[str, Hook] = {}  # noqa: RUF012
+    hooks: dict[str, Hook] = {}
     schedule: Schedule | None = None
     environment: Environment | None = None
     tasks: Tasks | None = None
@@ -130,7 +130,9 @@ class Definition(Table, frozen=True, kw_only=True):
     @property
     def fields(self) -> dict[str, FieldType]:
         """A memory that extends is a list, and one that replaces is text, unless `state` says otherwise."""
-        remembered: dict[str, FieldType] = {f: "list" if fold == "extend" else "text" for f, fold in self.memory.items()}
+        remembered: dict[str, FieldType] = {
+            f: "list" if fold == "extend" else "text" for f, fold in self.memory.items()
+        }
         return remembered | self.state
 
     def writers(self, field: str) -> list[str]:

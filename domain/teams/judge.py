@@ -93,7 +93,9 @@ def _agent(team: Definition, place: str, agent: Agent) -> Faults:
 
 def _undeclared(team: Definition, place: str, fields: tuple[str, ...] | list[str]) -> Faults:
     for field in (field for field in fields if field not in team.fields):
-        yield Fault(place, f"Nobody declared the field {field!r}.", nearest(field, list(team.fields), "Add it to [state]."))
+        yield Fault(
+            place, f"Nobody declared the field {field!r}.", nearest(field, list(team.fields), "Add it to [state].")
+        )
 
 
 def _model(place: str, agent: Agent, roster: Roster) -> Faults:
@@ -131,16 +133,28 @@ def _field(team: Definition, field: str, earlier: dict[str, set[str]] | None) ->
     def together(one: str, other: str) -> bool:
         return one != other and one not in earlier[other] and other not in earlier[one]
 
-    if landings == {"exclusive"} and team.memory.get(field) != "extend" and any(together(a, b) for a in writers for b in writers):
+    if (
+        landings == {"exclusive"}
+        and team.memory.get(field) != "extend"
+        and any(together(a, b) for a in writers for b in writers)
+    ):
         fix = 'Give each its own field, order them with after, or set landing = "extend" or "vote".'
         yield Fault(f"agents.{writers[-1]}.writes", f"{listing(writers)} would write {field!r} at once.", fix)
     for name, agent in team.agents.items():
         if field not in agent.fields_read or field in team.memory:
             continue
         others = [writer for writer in writers if writer != name]
-        late = [w for w in others if w not in earlier[name]] if landings == {"vote"} else [w for w in others if together(w, name)]
+        late = (
+            [w for w in others if w not in earlier[name]]
+            if landings == {"vote"}
+            else [w for w in others if together(w, name)]
+        )
         if late or not earlier[name].intersection(others):
-            problem = f"It reads {field!r} before {listing(late or others)} wrote it." if others else f"Nobody writes {field!r}."
+            problem = (
+                f"It reads {field!r} before {listing(late or others)} wrote it."
+                if others
+                else f"Nobody writes {field!r}."
+            )
             fix = f"Add {listing(late or others)} to its after." if others else "Have another agent write it first."
             yield Fault(f"agents.{name}.reads", problem, fix)
 
@@ -162,7 +176,9 @@ def _entries(team: Definition, now: datetime) -> Faults:
     seeds = {f"hooks.{name}": hook.input for name, hook in team.hooks.items()}
     for place, seed in (seeds | ({"schedule": team.schedule.input} if team.schedule else {})).items():
         for name in (name for name in seed if name not in team.input):
-            yield Fault(f"{place}.input", f"There is no input {name!r}.", nearest(name, list(team.input), "Declare it."))
+            yield Fault(
+                f"{place}.input", f"There is no input {name!r}.", nearest(name, list(team.input), "Declare it.")
+            )
     if (schedule := team.schedule) is None:
         return
     if missing := [name for name, declared in team.input.items() if declared.needed and name not in schedule.input]:

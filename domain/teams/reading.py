@@ -14,7 +14,14 @@ from domain.text import one_line
 MAX_CHARACTERS = 500_000
 MAX_AGENTS = 500
 
-_WORDS = {"str": "text", "int": "a number", "float": "a number", "bool": "true or false", "array": "a list", "object": "a table"}
+_WORDS = {
+    "str": "text",
+    "int": "a number",
+    "float": "a number",
+    "bool": "true or false",
+    "array": "a list",
+    "object": "a table",
+}
 
 
 class Fault(Value, frozen=True):
@@ -26,7 +33,7 @@ class Fault(Value, frozen=True):
     line: int | None = None
 
     def __str__(self) -> str:
-        where = ", ".join(filter(None, (self.line and f"line {self.line}", self.place)))
+        where = ", ".join(filter(None, (f"line {self.line}" if self.line else "", self.place)))
         return f"{where}: {self.problem} {self.fix}"
 
 
@@ -47,7 +54,8 @@ def read(source: str) -> tuple[Definition | None, list[Fault]]:
     fields = _table(document, Definition, "", faults)
     if len(fields.get("agents", ())) > MAX_AGENTS:
         return None, [Fault("agents", f"There are more than {MAX_AGENTS}.", "Split the team.")]
-    return Definition(**{"name": "unnamed", "agents": {}} | fields), faults
+    fields = {"name": "unnamed", "agents": {}} | fields
+    return Definition(**fields), faults
 
 
 def nearest(name: str, known: list[str], otherwise: str) -> str:
@@ -86,7 +94,9 @@ def _value(value: Any, kind: Any, place: str, faults: list[Fault]) -> Any:
     inner = next((one for one in (kind, *get_args(kind)) if isinstance(one, type) and issubclass(one, Table)), None)
     if isinstance(value, dict) and get_origin(kind) is dict:
         for name in (name for name in value if not NAME.fullmatch(name)):
-            faults.append(Fault(f"{place}.{name}", "This is no name.", "Use letters, digits, '_' and '-', a letter first."))
+            faults.append(
+                Fault(f"{place}.{name}", "This is no name.", "Use letters, digits, '_' and '-', a letter first.")
+            )
         read = {name: _value(one, get_args(kind)[1], f"{place}.{name}", faults) for name, one in value.items()}
         return {name: one for name, one in read.items() if one is not None}
     if isinstance(value, dict) and inner:
@@ -107,7 +117,9 @@ def _fix(place: str, kind: Any, error: str) -> str:
     if place == "name":
         return "Use lowercase letters, digits, '.', '_' and '-'."
     if expected := re.match(r"Expected `([\w |]+)`, got", error):
-        return f"Give {' or '.join(dict.fromkeys(_WORDS[word] for word in expected[1].split(' | ') if word in _WORDS))}."
+        return (
+            f"Give {' or '.join(dict.fromkeys(_WORDS[word] for word in expected[1].split(' | ') if word in _WORDS))}."
+        )
     return f"{error}."
 
 

@@ -148,7 +148,9 @@ class RunEnded(RunEvent, frozen=True, tag="team_run.ended"):
 def evolve(run: Run, event: RunEvent, at: datetime) -> Run:
     match event:
         case RunStarted(definition=team):
-            state = {field: [] if kind == "list" else None for field, kind in team.fields.items()} | event.memory
+            state: dict[str, Any] = {
+                field: [] if kind == "list" else None for field, kind in team.fields.items()
+            } | event.memory
             given = event.id, team, event.deployment, event.environment, event.provenance, event.input
             return Run(*given, state, {}, {}, {}, {}, {}, at)
         case AgentSettled(receipt=receipt):
@@ -167,7 +169,9 @@ def evolve(run: Run, event: RunEvent, at: datetime) -> Run:
             answered = replace(run.asks[event.agent], approved=event.approved, note=event.note)
             return replace(run, asks=run.asks | {event.agent: answered})
         case RunEnded():
-            return replace(run, outcome=event.outcome, reason=event.reason, ended_at=at, seal=event.seal, tasks=event.tasks)
+            return replace(
+                run, outcome=event.outcome, reason=event.reason, ended_at=at, seal=event.seal, tasks=event.tasks
+            )
     return run
 
 

@@ -29,7 +29,11 @@ def start(run_id: int, team: Team, name: str, given: Mapping[str, Any], provenan
     if long := [key for key, value in values.items() if len(value) > MAX_VALUE]:
         raise InvalidError(f"An input can have {MAX_VALUE:,} characters, and {long[0]} has more.")
     memory = {field: held.value for field, held in team.memory.items() if field in deployment.definition.memory}
-    return [r.RunStarted(run_id, deployment.definition, deployment.number, deployment.environment, provenance, values, memory)]
+    return [
+        r.RunStarted(
+            run_id, deployment.definition, deployment.number, deployment.environment, provenance, values, memory
+        )
+    ]
 
 
 def obstacle(run: Run, name: str) -> str | None:
@@ -47,12 +51,16 @@ def obstacle(run: Run, name: str) -> str | None:
 def settle(run: Run, receipt: Receipt, observed: Mapping[str, Any]) -> Events:
     """`observed` is the state that the agent started from. An extension that finds its field moved lands on top."""
     agent = run.definition.agents[receipt.agent]
-    if agent.landing == "extend" and (moved := tuple(f for f in receipt.writes if len(run.state[f]) != len(observed[f]))):
+    if agent.landing == "extend" and (
+        moved := tuple(f for f in receipt.writes if len(run.state[f]) != len(observed[f]))
+    ):
         receipt = msgspec.structs.replace(receipt, retried=moved)
     chain = link(run.chain, receipt)
     events: list[Event] = [r.AgentSettled(receipt, chain)]
     for field in agent.writes if agent.landing == "vote" else ():
-        settled = [receipt if name == receipt.agent else run.receipts.get(name) for name in run.definition.writers(field)]
+        settled = [
+            receipt if name == receipt.agent else run.receipts.get(name) for name in run.definition.writers(field)
+        ]
         if all(settled):
             chain = link(chain, tally := _count(field, [one for one in settled if one]))
             events.append(r.VoteCounted(tally, chain))
@@ -64,11 +72,19 @@ def _count(field: str, receipts: Sequence[Receipt]) -> Tally:
     ballots: dict[str, list[Receipt]] = defaultdict(list)
     for receipt in receipts:
         value = receipt.writes.get(field)
-        text = value if isinstance(value, str) else "" if value is None else msgspec.json.encode(value, order="sorted").decode()
+        text = (
+            value
+            if isinstance(value, str)
+            else ""
+            if value is None
+            else msgspec.json.encode(value, order="sorted").decode()
+        )
         ballots[" ".join(text.split()).casefold().strip(".!*`\"' ")].append(receipt)
     abstentions = tuple(receipt.agent for receipt in ballots.pop("", ()))
     winners = next((voters for voters in ballots.values() if 2 * len(voters) > len(receipts) - len(abstentions)), [])
-    dissent = tuple(receipt.agent for voters in ballots.values() if winners and voters is not winners for receipt in voters)
+    dissent = tuple(
+        receipt.agent for voters in ballots.values() if winners and voters is not winners for receipt in voters
+    )
     named = {answer.replace("\0", ""): tuple(receipt.agent for receipt in voters) for answer, voters in ballots.items()}
     return Tally(field, named, abstentions, dissent, bool(winners), winners[0].writes[field] if winners else None)
 

@@ -59,7 +59,9 @@ def from_words(run: Run, agent: Agent, words: str) -> dict[str, Any]:
     if len(agent.writes) > 1:
         return from_object(run, agent, words)
     kinds, words = run.definition.fields, words.strip()
-    return {field: _shaped(field, kinds[field], _json(words) if kinds[field] == "json" else words) for field in agent.writes}
+    return {
+        field: _shaped(field, kinds[field], _json(words) if kinds[field] == "json" else words) for field in agent.writes
+    }
 
 
 def from_object(run: Run, agent: Agent, text: str) -> dict[str, Any]:

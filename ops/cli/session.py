@@ -10,8 +10,7 @@ from typing import Annotated, Any
 
 from cyclopts import Parameter
 
-from domain.errors import UnavailableError
-from domain.errors import NotFoundError
+from domain.errors import NotFoundError, UnavailableError
 from ops.cli import terminal
 from ops.client import Client
 from ops.data_dir import DataDir

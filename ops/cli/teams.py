@@ -37,7 +37,9 @@ def deploy(file: Path, /, *, session: Session = Session()) -> int:
     if not planned["ok"]:
         return _show_plan(session, file, planned)
     deployed = _send(session, "deployTeam", file)
-    session.show(deployed, terminal.lines([team_view.picture(deployed), "", f"Deployed. Run it with: {deployed['runLine']}"]))
+    session.show(
+        deployed, terminal.lines([team_view.picture(deployed), "", f"Deployed. Run it with: {deployed['runLine']}"])
+    )
     return 0
 
 
@@ -92,18 +94,30 @@ def list_(*, session: Session = Session()) -> None:
 @app.command
 def runs(name: str | None = None, /, *, limit: int = 20, session: Session = Session()) -> None:
     """Show the latest runs, of one team or of all."""
-    query = "query($t: String, $n: Int!) { teamRuns(team: $t, first: $n) { nodes { id team status provenance startedAt } } }"
+    query = """query($t: String, $n: Int!) {
+        teamRuns(team: $t, first: $n) { nodes { id team status provenance startedAt } }
+    }"""
     found = session.client.ask(query, t=name, n=limit)["nodes"]
     header = ("RUN", "TEAM", "STATUS", "STARTED BY", "AT")
-    session.show(found, terminal.table(header, [list(one.values()) for one in found]) if found else "There are no runs.")
+    session.show(
+        found, terminal.table(header, [list(one.values()) for one in found]) if found else "There are no runs."
+    )
 
 
 @app.command
-def hooks(name: str, /, *, rotate: Annotated[bool, Parameter(help="Replace them first.")] = False, session: Session = Session()) -> None:
+def hooks(
+    name: str,
+    /,
+    *,
+    rotate: Annotated[bool, Parameter(help="Replace them first.")] = False,
+    session: Session = Session(),
+) -> None:
     """Print a team's hook URLs. Each is a credential."""
     query = "mutation($name: String!, $rotate: Boolean!) { revealHooks(name: $name, rotate: $rotate) { name url } }"
     found = session.client.ask(query, name=name, rotate=rotate)
-    session.show(found, terminal.table(None, [(hook["name"], hook["url"]) for hook in found]) if found else "It has no hooks.")
+    session.show(
+        found, terminal.table(None, [(hook["name"], hook["url"]) for hook in found]) if found else "It has no hooks."
+    )
 
 
 @app.command
@@ -111,7 +125,10 @@ def memory(name: str, /, *, session: Session = Session()) -> None:
     """Show what a team knows. With --json, also its latest folds."""
     query = "query($name: String!) { team(name: $name) { memory folds { nodes { run at field fold value hash } } } }"
     team = session.client.ask(query, name=name)
-    session.show({"memory": team["memory"], "folds": team["folds"]["nodes"]}, team_view.fields(team["memory"]) or "It knows nothing yet.")
+    session.show(
+        {"memory": team["memory"], "folds": team["folds"]["nodes"]},
+        team_view.fields(team["memory"]) or "It knows nothing yet.",
+    )
 
 
 @app.command
@@ -125,7 +142,10 @@ def retire(name: str, /, *, session: Session = Session()) -> None:
 def lanes(*, session: Session = Session()) -> None:
     """Show the model providers and their seats."""
     found = session.client.ask("{ lanes { name seats models usable } }")
-    rows = [(one["name"], one["seats"], "yes" if one["usable"] else "no key", ", ".join(one["models"]) or "any") for one in found]
+    rows = [
+        (one["name"], one["seats"], "yes" if one["usable"] else "no key", ", ".join(one["models"]) or "any")
+        for one in found
+    ]
     session.show(found, terminal.table(("LANE", "SEATS", "USABLE", "MODELS"), rows))
 
 
@@ -171,7 +191,9 @@ def _beside(file: Path, source: str) -> dict[str, str]:
     try:
         document = tomllib.loads(source)
         tables = [*document.get("agents", {}).values(), document.get("environment", {}).get("setup", {})]
-        words = {word for table in tables for word in table.get("work", ()) if re.fullmatch(r"(\./)?\w[\w./-]{0,200}", word)}
+        words = {
+            word for table in tables for word in table.get("work", ()) if re.fullmatch(r"(\./)?\w[\w./-]{0,200}", word)
+        }
     except (tomllib.TOMLDecodeError, AttributeError, TypeError, RecursionError):
         return {}  # The judge says what is wrong with it.
     paths = {word.removeprefix("./"): file.parent / word for word in words if ".." not in word}

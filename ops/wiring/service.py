@@ -11,14 +11,13 @@ from adapters.children import installed, swept
 from adapters.git.pool import Pools
 from adapters.secrets import Secrets
 from adapters.trackers.resolve import Trackers
-from ops.wiring import teams
 from api.backend import Backend
 from domain.errors import RefusedError
 from domain.log import Origin
 from domain.setup import commands
 from domain.setup.state import INSTANCE, SETUP
 from ops.data_dir import DataDir
-from ops.wiring import audit, conversations, credentials, doctor, exports, forges, notifications
+from ops.wiring import audit, conversations, credentials, doctor, exports, forges, notifications, teams
 from ops.wiring.parts import Parts
 from ops.wiring.stores import stores
 from processes.journal import Journal

@@ -61,7 +61,9 @@ class Teams:
     async def deploy(self, request: Request, source: str, files: Mapping[str, str]) -> Plan:
         plan = await self.plan(source, files)
         if (definition := plan.definition) is None:
-            raise InvalidError(f"The plan has {counted(len(plan.faults), 'fault')}. {' '.join(map(str, plan.faults[:20]))}")
+            raise InvalidError(
+                f"The plan has {counted(len(plan.faults), 'fault')}. {' '.join(map(str, plan.faults[:20]))}"
+            )
 
         async def unit(work: Work) -> None:
             deployed = await work.decide(TEAM, definition.name, team.deploy, plan.source, definition, plan.environment)
@@ -122,7 +124,11 @@ class Teams:
 
         async def unit(work: Work) -> None:
             known, at = await work.load(TEAM, name), datetime.fromisoformat(due)
-            if not known.deployment or known.deployment.number != deployment or (known.last_fired and known.last_fired >= at):
+            if (
+                not known.deployment
+                or known.deployment.number != deployment
+                or (known.last_fired and known.last_fired >= at)
+            ):
                 return
             schedule = known.deployment.definition.schedule
             await start_run(work, name, schedule.input if schedule else {}, "schedule")

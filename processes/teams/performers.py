@@ -5,8 +5,8 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Any
 
-from adapters.teams.models import Bill, Models
 from adapters.prices import known_price
+from adapters.teams.models import Bill, Models
 from domain.costs import Spend
 from domain.errors import HarmonicError, NeedsOperatorError, WorkFailedError
 from domain.setup.scope import Scope

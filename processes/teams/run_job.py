@@ -69,7 +69,9 @@ async def _write_tasks(work: Work, run: Run) -> list[int]:
     if (wanted := run.definition.tasks) is None:
         return []
     value, setup = run.state[wanted.prompt], await work.setup()
-    prompts = [text for item in (value if isinstance(value, list) else [value]) if (text := texts.as_text(item).strip())]
+    prompts = [
+        text for item in (value if isinstance(value, list) else [value]) if (text := texts.as_text(item).strip())
+    ]
     drafts = [Draft(prompt=prompt, pins={}) for prompt in prompts[:MAX_TASKS]]
     for draft in drafts:  # All are judged before any is written.
         task_commands.create(0, setup, wanted.workspace, draft, wanted.draft)

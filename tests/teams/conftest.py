@@ -42,7 +42,9 @@ class _Handler(BaseHTTPRequestHandler):
             {"choices": [], "usage": {"prompt_tokens": 10, "completion_tokens": 5}},
         ]
         if not isinstance(words, int):
-            self.wfile.write("".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks).encode() + b"data: [DONE]\n\n")
+            self.wfile.write(
+                "".join(f"data: {json.dumps(chunk)}\n\n" for chunk in chunks).encode() + b"data: [DONE]\n\n"
+            )
 
     def log_message(self, *arguments):
         pass

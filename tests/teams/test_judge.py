@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from domain.setup.state import Setup
 from domain.teams import judge, reading
-from domain.teams.definition import Schedule
+from domain.teams.definition import Agent, Schedule
 from domain.teams.roster import Roster
 from domain.teams.settings import Provider
 from domain.teams.team import Remembered
@@ -33,7 +33,10 @@ def faults(source, memory=None):
         (WRITER.format("a", "out", 'after = ["b"]'), "There is no agent 'b'"),
         (WRITER.format("a", "out", 'model = ["x/y", "mock/huge"]'), "No provider serves x/y, mock/huge"),
         (WRITER.format("a", "out", 'effort = "high"'), "mock/small cannot carry an effort"),
-        (WRITER.format("a", "out", 'effrot = "high"'), "line 8, agents.a.effrot: There is no such key. Did you mean 'effort'?"),
+        (
+            WRITER.format("a", "out", 'effrot = "high"'),
+            "line 8, agents.a.effrot: There is no such key. Did you mean 'effort'?",
+        ),
         (WRITER.format("a", "out", 'landing = "append"'), "Use one of exclusive, extend, vote."),
         (WRITER.format("a", "out", 'landing = "extend"'), "'out' is no list"),
         (WRITER.format("a", "out", 'work = ["x"]'), "It has both instructions and work"),
@@ -85,13 +88,17 @@ def test_a_schedule_keeps_its_local_time_when_the_clocks_change():
     assert judge.next_firing(schedule, NOW).hour == 5
 
 
-KEYS = st.sampled_from("instructions work ask template reads writes after landing model effort grants timeout".split())
-VALUES = st.sampled_from(['"a"', '["a"]', '["out", "notes"]', '"${state.out}"', '"vote"', "[]", "{}", "1", '""', "true"])
+KEYS = st.sampled_from(Agent.__struct_fields__)
+VALUES = st.sampled_from(
+    ['"a"', '["a"]', '["out", "notes"]', '"${state.out}"', '"vote"', "[]", "{}", "1", '""', "true"]
+)
 
 
 @given(st.dictionaries(st.sampled_from(["a", "b", '"1 x"']), st.dictionaries(KEYS, VALUES, max_size=4)))
 def test_any_file_gets_faults_or_a_picture_of_every_agent(agents):
-    tables = "".join(f"[agents.{name}]\n" + "".join(f"{k} = {v}\n" for k, v in keys.items()) for name, keys in agents.items())
+    tables = "".join(
+        f"[agents.{name}]\n" + "".join(f"{k} = {v}\n" for k, v in keys.items()) for name, keys in agents.items()
+    )
     if not faults(HEAD + tables):
         waves = judge.picture(reading.read(HEAD + tables)[0], ROSTER).waves
         assert sorted(name for wave in waves for name in wave) == sorted(agents)

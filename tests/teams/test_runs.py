@@ -48,7 +48,7 @@ def test_the_briefing_recipe_fans_out_and_in_with_receipts(service, provider, de
 
 
 def test_a_clean_plan_shows_waves_landings_and_models_and_a_faulty_one_is_not_deployed(service, provider, tmp_path):
-    (file := tmp_path / "t.toml").write_text(source := recipe(service, "briefing").replace("briefing\"\nd", "never\"\nd"))
+    (file := tmp_path / "t.toml").write_text(source := recipe(service, "briefing").replace('briefing"\nd', 'never"\nd'))
     plan = service.json("team", "plan", file)
     assert (plan["waves"], plan["models"]["editor"]) == ([["facts", "risks"], ["editor"]], "mock/small")
     assert plan["landings"]["notes"] == {"landing": "extend", "writers": ["facts", "risks"]}
@@ -85,7 +85,12 @@ def test_a_majority_of_the_ballots_cast_lands(service, provider, deploy, ballots
     name = deploy('[state]\nanswer = "text"\nout = "text"\n' + agents(**voters, last=last))
     found = run(service, name, code=int(status == "failed"))
     (vote,) = found["votes"]
-    assert (found["status"], vote["row"], vote["dissent"], vote["abstentions"]) == (status, "vote:answer", dissent, abstentions)
+    assert (found["status"], vote["row"], vote["dissent"], vote["abstentions"]) == (
+        status,
+        "vote:answer",
+        dissent,
+        abstentions,
+    )
     assert (vote["tally"]["yes"], found["state"]["out"]) == (["a", "b"], "We say Yes." if dissent else None)
 
 
@@ -94,7 +99,11 @@ def test_a_failed_agent_skips_those_after_it_and_no_others(service, provider, de
     tables = {name: {"instructions": name, "writes": [name]} for name in "abc"}
     tables["b"]["after"] = ["a"]
     found = run(service, deploy('[state]\na = "text"\nb = "text"\nc = "text"\n' + agents(**tables)), code=1)
-    assert {receipt["agent"]: receipt["status"] for receipt in found["receipts"]} == {"a": "failed", "b": "skipped", "c": "ok"}
+    assert {receipt["agent"]: receipt["status"] for receipt in found["receipts"]} == {
+        "a": "failed",
+        "b": "skipped",
+        "c": "ok",
+    }
     assert found["reason"].startswith("a failed")
 
 
