@@ -26,6 +26,7 @@ lint: install
 	$(BIN)/lint-imports
 
 bench: install
+	$(BIN)/python -m pip install --quiet --quiet --editable '.[dev,bench]'
 	$(BIN)/python -m ops.bench $(ARGS)
 
 reference: install

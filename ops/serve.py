@@ -31,6 +31,7 @@ def serve(
     port: int,
     database_url: str | None,
     hosts: Sequence[str],
+    notify: str | None,
     ready: Callable[[str], None],
 ) -> None:
     if data_dir.inspect() and data_dir.held:
@@ -39,7 +40,7 @@ def serve(
     # A commit runs in a thread, and by default waits 5 ms for the event loop at each of its steps.
     sys.setswitchinterval(0.0005)
     with _listen(host, port) as listener:
-        asyncio.run(_serve(data_dir, listener, database_url, [host, *hosts], ready))
+        asyncio.run(_serve(data_dir, listener, database_url, [host, *hosts], notify, ready))
 
 
 def _listen(host: str, port: int) -> socket.socket:
@@ -56,13 +57,15 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 async def _serve(
-    data_dir: DataDir, listener: socket.socket, database_url: str | None, hosts: list[str], ready: Callable[[str], None]
+    data_dir: DataDir, listener: socket.socket, database_url: str | None, hosts: list[str], notify: str | None, ready: Callable[[str], None]
 ) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):
         if signal.getsignal(number) != signal.SIG_IGN:
             asyncio.get_running_loop().add_signal_handler(number, stop.set)
     async with service(data_dir, database_url, url := _url(listener)) as backend:
+        if notify:
+            await backend.notifications.relay_to(notify)
         http = app.build(backend, Access(data_dir.secret(data_dir.token), backend), hosts)
         config = uvicorn.Config(
             http, lifespan="off", log_config=None, access_log=False, server_header=False, ws_max_size=app.MAX_BODY_BYTES

@@ -6,6 +6,7 @@ from itertools import islice
 
 from adapters.archive import Archive
 from adapters.audit.files import Inventory
+from adapters.audit.receipts import Receipts
 from adapters.signing import InstanceKey
 from adapters.store import links, notary
 from domain.audit.chain import Checkpoint
@@ -45,10 +46,13 @@ class Audit:
                 findings.append(Finding("signature", f"{name} cannot be trusted: {error}."))
 
         inspection, inventory = Inspection(self._chain, list(checkpoints.values())), Inventory(self._archive)
+        receipts = Receipts(trusted)
         for link in links.every(self._conninfo):
             if inspection.admits(link):
                 inventory.note(link)
+                receipts.note(link)
         findings += inspection.finish()
+        findings += receipts.findings[:MAX_FINDINGS]
 
         files, faults = len(inventory), list(inventory.check())
         for link in links.every(self._conninfo, inspection.reached) if faults else ():  # Pruning may have gone on.

@@ -12,6 +12,8 @@ from domain.notifications.deliveries import Delivered, DeliveryFailed
 from domain.setup.state import SettingChanged, SettingReset
 from domain.tasks.events import TaskEvent
 from domain.tasks.state import State, Task
+from domain.teams.run import GateAnswered, GateReached, RunEnded
+from domain.text import one_line
 from projections import tasks
 from projections.projection import Database, Page, Projection, Slice, cursor, insert, page_size, rows
 
@@ -39,6 +41,7 @@ class InboxKind(StrEnum):
     MERGE_HELD = "merge_held"
     EXPORT_FAILED = "export_failed"
     CHANNEL_FAILING = "channel_failing"
+    GATE = "gate"
 
 
 class _Need(NamedTuple):
@@ -82,7 +85,7 @@ class _Changes:
     def sweep(self, prefix: str, workspace: str | None) -> None:
         self._swept.append((prefix, workspace))
         for item, row in list(self._standing.items()):
-            if item.startswith(prefix) and workspace in (None, row["workspace"]):
+            if item.startswith(prefix) and workspace in (None, row.get("workspace")):
                 del self._standing[item]
 
     async def write(self, db: Database) -> None:
@@ -160,6 +163,13 @@ async def _fold(db: Database, page: Page) -> None:
             case Delivered(channel) | ChannelRemoved(channel):
                 changes.clear(f"channel/{channel}")
                 delivered[channel] = entry.at if isinstance(event, Delivered) else None
+            case GateReached():
+                need = _Need(InboxKind.GATE, one_line(event.text), f"`harmonic team approve {entry.key}`, or reject it.")
+                changes.put(f"gate/{entry.key}/{event.agent}", entry, need)
+            case GateAnswered():
+                changes.clear(f"gate/{entry.key}/{event.agent}")
+            case RunEnded(outcome="cancelled" | "failed"):
+                changes.sweep(f"gate/{entry.key}/", None)
             case _:
                 _note_export(changes, entry)
     await changes.write(db)
@@ -181,10 +191,15 @@ async def items(db: Database, workspace: str | None, first: int, after: str | No
     )
     about = await tasks.by_id(db, {row[3] for row in found if row[3]})
     edges = (
-        (position, Item(item, InboxKind(kind), about[task].title if task else channel, task, channel, *rest))
+        (position, Item(item, InboxKind(kind), about[task].title if task else channel or _gate(item), task, channel, *rest))
         for position, item, kind, task, channel, *rest in found
     )
     return Slice.of(edges, first)
+
+
+def _gate(item: str) -> str:
+    _, run, agent = item.split("/")
+    return f"Team run {run}, at {agent}"
 
 
 async def channel_health(db: Database) -> tuple[dict[str, str], dict[str, datetime]]:
@@ -202,4 +217,4 @@ async def idle_since(db: Database, workspace: str, position: int) -> bool:
     return not await rows(db, query, [workspace, position])
 
 
-PROJECTIONS = (Projection("inbox", version=2, schema=_SCHEMA, fold=_fold),)
+PROJECTIONS = (Projection("inbox", version=3, schema=_SCHEMA, fold=_fold),)

@@ -11,6 +11,7 @@ from domain.notifications.notices import Notice
 
 _CHAT_HOSTS = ("hooks.slack.com", "discord.com", "discordapp.com", "chat.googleapis.com", "ntfy.sh")
 """People paste these services' own URLs, which want their own format and not ours."""
+RELAY = "text+"
 NOT_A_URL = "That URL cannot be used. Give an https:// address, or an Apprise URL such as slack://A/B/C."
 
 
@@ -29,6 +30,8 @@ def kind_of(url: str) -> ChannelKind:
         raise InvalidError(NOT_A_URL) from None
     if "://" not in url or len(url) > 4000 or not url.isprintable():
         raise InvalidError(NOT_A_URL)
+    if url.startswith((f"{RELAY}http://", f"{RELAY}https://")):
+        return ChannelKind.RELAY
     plain = parts.scheme in ("http", "https") and parts.hostname not in _CHAT_HOSTS
     return ChannelKind.WEBHOOK if plain else ChannelKind.APPRISE
 

@@ -33,11 +33,15 @@ async def send(url: str, signing_secret: str, delivery_id: str, notice: Notice, 
     body, now = msgspec.json.encode({"type": notice.type, "timestamp": notice.at, "data": data}), datetime.now(UTC)
     headers = {
         "content-type": "application/json",
-        "user-agent": "Harmonic",
         "webhook-id": delivery_id,
         "webhook-timestamp": str(int(now.timestamp())),
         "webhook-signature": Webhook(signing_secret).sign(delivery_id, now, body),
     }
+    await post(url, body, headers)
+
+
+async def post(url: str, body: bytes, headers: dict[str, str]) -> None:
+    headers = headers | {"user-agent": "Harmonic"}
     try:
         async with (
             asyncio.timeout(_TIMEOUT_SECONDS),

@@ -17,6 +17,8 @@ from domain.setup.scope import Scope
 from domain.setup.settings import CHECKS
 from domain.tasks import steering
 from domain.tasks.state import Extension, Finding
+from domain.teams import team
+from domain.teams.team import TEAM
 from projections import spending
 
 
@@ -30,7 +32,8 @@ class CommentInput:
 @strawberry.input
 class CriticInput:
     name: str
-    harness: str
+    harness: str | None = None
+    team: str | None = strawberry.field(default=None, description="A deployed team, in place of a Harness.")
     model: str | None = None
     prompt: str = strawberry.field(default="", description="What to look for.")
     timeout_seconds: float = 1200
@@ -109,7 +112,9 @@ class Mutation:
         self, info: Info, critic: CriticInput, workspace: str | None = None, idempotency_key: Key = None
     ) -> Setting:
         setup_commands.valid_name(critic.name)
-        row = convert("Critic", {to_camel_case(name): value for name, value in vars(critic).items()}, Critic)
+        row = convert("Critic", {to_camel_case(name): value for name, value in vars(critic).items() if value is not None}, Critic)
+        if row.team:
+            team.deployed(await info.context.backend.journal.load(TEAM, row.team), row.team)
         sent = request(info, idempotency_key)
         setup = await info.context.backend.setup.decide(sent, setup_commands.put_row, workspace, CHECKS, row)
         return Setting.of(Scope(setup, workspace), CHECKS)

@@ -17,6 +17,7 @@ SECRETS = "channel/"
 class ChannelKind(StrEnum):
     WEBHOOK = "webhook"
     APPRISE = "apprise"
+    RELAY = "relay"
 
 
 class Channel(Value, frozen=True):

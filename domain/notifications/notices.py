@@ -42,6 +42,7 @@ OCCASIONS = (
     IDLE,
     Occasion("budget.reached", "task.budget_reached", "Task {} reached a budget", "A budget stopped a Task."),
     Occasion("export.failed", "export.failed", "The Export of Task {} failed", "An Export failed.", default=True),
+    Occasion("team.waiting", "team.waiting", "Team run {} waits for you", "A team's run is at a gate.", default=True),
 )
 _HEADLINES = {occasion.name: occasion.headline for occasion in (*OCCASIONS, TEST)}
 
@@ -53,10 +54,11 @@ class Notice(Value, frozen=True):
     task_id: int | None = None
     title: str | None = None
     reason: str | None = None
+    team_run: int | None = None
 
     @property
     def headline(self) -> str:
-        return _HEADLINES[self.type].format(self.task_id) + (f" in {self.workspace}" if self.workspace else "")
+        return _HEADLINES[self.type].format(self.task_id or self.team_run) + (f" in {self.workspace}" if self.workspace else "")
 
     def fit_to_send(self, redact: Callable[[str], str]) -> "Notice":
         """Agents and tickets wrote this text, and it is about to leave the machine."""

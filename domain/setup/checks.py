@@ -26,10 +26,16 @@ class Critic(Value, frozen=True, tag="critic", tag_field="kind", forbid_unknown_
     """An agent that reviews the work. It has a Harness and Model of its own, and never falls back to a default."""
 
     name: Name
-    harness: Name
+    harness: Name = ""
     model: Label | None = None
     prompt: Word = ""
     timeout_seconds: Annotated[float, Meta(gt=0)] = 1200
+    team: Name | None = None
+    """A deployed team that reviews in place of a Harness."""
+
+    def __post_init__(self) -> None:
+        if bool(self.harness) == bool(self.team):
+            raise ValueError("a Critic needs either a Harness or a team")
 
 
 Check = Command | Critic

@@ -56,7 +56,7 @@ def _vet_routes(scope: Any, rows: Iterable[Route | Inherited]) -> None:
 
 def _vet_agents(scope: Any, rows: Iterable[object]) -> None:
     for row in rows:
-        if isinstance(row, Critic | Pair):
+        if isinstance(row, Critic | Pair) and row.harness:
             scope.require_model(row.harness, row.model)
         if isinstance(row, Critic) and (problems := flaws(CRITIC, row.prompt)):
             raise InvalidError(problems[0])

@@ -14,7 +14,7 @@ from domain.teams import run as r
 from domain.teams.chain import link
 from domain.teams.run import Receipt, Run, Status, Tally
 from domain.teams.team import Team, deployed
-from domain.teams.texts import MAX_VALUE, as_text
+from domain.teams.texts import MAX_VALUE, as_text, ballot
 from domain.text import listing, one_line
 
 
@@ -68,18 +68,10 @@ def settle(run: Run, receipt: Receipt, observed: Mapping[str, Any]) -> Events:
 
 
 def _count(field: str, receipts: Sequence[Receipt]) -> Tally:
-    """More than half of the ballots cast must agree. Case, spacing and a closing full stop do not matter."""
+    """More than half of the ballots cast must agree."""
     ballots: dict[str, list[Receipt]] = defaultdict(list)
     for receipt in receipts:
-        value = receipt.writes.get(field)
-        text = (
-            value
-            if isinstance(value, str)
-            else ""
-            if value is None
-            else msgspec.json.encode(value, order="sorted").decode()
-        )
-        ballots[" ".join(text.split()).casefold().strip(".!*`\"' ")].append(receipt)
+        ballots[ballot(receipt.writes.get(field))].append(receipt)
     abstentions = tuple(receipt.agent for receipt in ballots.pop("", ()))
     winners = next((voters for voters in ballots.values() if 2 * len(voters) > len(receipts) - len(abstentions)), [])
     dissent = tuple(

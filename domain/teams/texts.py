@@ -97,3 +97,9 @@ def _shaped(field: str, kind: FieldType, value: Any) -> Any:
 
 def from_note(run: Run, agent: Agent, note: str) -> dict[str, Any]:
     return {field: _shaped(field, run.definition.fields[field], note.strip()) for field in agent.writes}
+
+
+def ballot(value: Any) -> str:
+    """Case, spacing and a closing full stop do not matter. An empty one is an abstention."""
+    text = as_text(value) if value is None or isinstance(value, str) else msgspec.json.encode(value, order="sorted").decode()
+    return " ".join(text.split()).casefold().strip(".!*`\"' ")

@@ -72,6 +72,8 @@ def show(session: Session, setting: Any) -> None:
 
 
 def _runs(check: Any) -> str:
+    if check.get("team"):
+        return f"a Critic: the team {check['team']}"
     if check["kind"] == "critic":
         return f"a Critic on {', '.join(filter(None, (check['harness'], check.get('model'))))}"
     return shlex.join(check["command"])

@@ -19,6 +19,7 @@ _STATUS_SECONDS = 10
 Host = Annotated[str, Parameter(help="The address to listen on.")]
 Port = Annotated[int, Parameter(env_var="HARMONIC_PORT", help="0 takes any free port.")]
 AllowHost = Annotated[list[str] | None, Parameter(help="Another name that the service is reached by.")]
+Notify = Annotated[str | None, Parameter(env_var="HARMONIC_NOTIFY", help="A URL that takes plain text by POST, for what needs you.")]
 DatabaseUrl = Annotated[
     str | None, Parameter(env_var="HARMONIC_DATABASE_URL", help="A Postgres to use instead of the embedded one.")
 ]
@@ -30,6 +31,7 @@ def serve(
     port: Port = 4700,
     database_url: DatabaseUrl = None,
     allow_host: AllowHost = None,
+    notify: Notify = None,
     session: Session = Session(),
 ) -> None:
     """Run the service in the foreground."""
@@ -39,7 +41,7 @@ def serve(
     def ready(url: str) -> None:
         session.show({"pid": os.getpid(), "url": url}, f"Harmonic is ready at {url}, on {session.directory.path}.")
 
-    run(session.directory, host, port, database_url, allow_host or [], ready)
+    run(session.directory, host, port, database_url, allow_host or [], notify, ready)
 
 
 def start(
@@ -48,10 +50,13 @@ def start(
     port: Port = 4700,
     database_url: DatabaseUrl = None,
     allow_host: AllowHost = None,
+    notify: Notify = None,
     session: Session = Session(),
 ) -> None:
     """Start the service in the background."""
     options = [f"--host={host}", f"--port={port}", *(f"--allow-host={name}" for name in allow_host or ())]
+    if notify:  # Its URL may be a credential, and a command line is public.
+        os.environ["HARMONIC_NOTIFY"] = notify
     running = background.start(session.directory, options, database_url)
     session.show(asdict(running), f"Harmonic is running at {running.url}. Its log is {session.directory.log}.")
 

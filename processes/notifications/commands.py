@@ -5,7 +5,7 @@ from base64 import b64encode
 from collections.abc import Sequence
 from secrets import token_bytes, token_hex
 
-from adapters.channels import kind_of, sender
+from adapters.channels import RELAY, kind_of, sender
 from adapters.secrets import Secrets
 from domain.notifications import channels as rules
 from domain.notifications import deliveries
@@ -43,6 +43,16 @@ class Notifications:
 
         added = await asyncio.shield(self._change(request, unit, secrets))
         return secrets.get(channel.signing_secret) if added == channel.id else None
+
+    async def relay_to(self, url: str) -> None:
+        """For `--notify`: have a channel of that name, which sends plain text to this URL."""
+        request, url = Request(self._journal, "operator"), RELAY + url.strip().removeprefix(RELAY)
+        await (await sender(kind_of(url))).describe(url)
+        if known := (await self._journal.load(CHANNELS, INSTANCE)).get("notify"):
+            if await self._secrets.get(known.url_secret) == url:
+                return
+            await self.remove(request, known.name)
+        await self.add(request, "notify", url, None, None)
 
     async def remove(self, request: Request, name: str) -> None:
         async def unit(work: Work) -> str:

@@ -10,6 +10,8 @@ from domain.notifications.deliveries import DELIVERY
 from domain.notifications.notices import IDLE, OCCASIONS, Notice
 from domain.setup.state import INSTANCE
 from domain.tasks.fold import TASK
+from domain.teams.run import GateReached
+from domain.text import one_line
 from processes.journal import Journal, Unit, Work
 from projections import inbox
 from projections.views import Views
@@ -57,6 +59,8 @@ class Notifier:
         told, may_be_last = _OCCASIONS.get(topic) in asked_for, topic in _STOPS and IDLE.name in asked_for
         if not (told or may_be_last):
             return []
+        if isinstance(event, GateReached):
+            return [Notice(topic, entry.at, title=event.team, reason=one_line(event.text, 2000), team_run=int(entry.key))]
         task = await self._journal.load(TASK, getattr(event, "task_id", entry.key))
         if task.parent and topic.startswith("task.") and topic != "task.budget_reached":
             return []  # How an entrant fares is no news until its best-of-N Task is decided.

@@ -33,7 +33,7 @@ from domain.tasks.steps import (
 )
 from domain.text import one_line
 from processes.forges.origin import fetch_base
-from processes.tasks import critics
+from processes.tasks import critics, team_critic
 from processes.tasks.desk import Desk
 from processes.tasks.epics import Branches
 from processes.tasks.in_checkout import InCheckout
@@ -158,6 +158,8 @@ class Steps:
             return stop
         leave_as_it_is = False
         try:
+            if isinstance(check, Critic) and check.team:
+                return await team_critic.review(self.desk, place.repository, order, check)
             if isinstance(check, Critic):
                 return await critics.review(self.desk, place.repository, order, check, env)
             result = await run_command(check, place.path, env, self.desk.folder, order.file(OUTPUT))
