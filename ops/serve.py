@@ -57,7 +57,12 @@ def _listen(host: str, port: int) -> socket.socket:
 
 
 async def _serve(
-    data_dir: DataDir, listener: socket.socket, database_url: str | None, hosts: list[str], notify: str | None, ready: Callable[[str], None]
+    data_dir: DataDir,
+    listener: socket.socket,
+    database_url: str | None,
+    hosts: list[str],
+    notify: str | None,
+    ready: Callable[[str], None],
 ) -> None:
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM, signal.SIGHUP):

@@ -164,7 +164,9 @@ async def _fold(db: Database, page: Page) -> None:
                 changes.clear(f"channel/{channel}")
                 delivered[channel] = entry.at if isinstance(event, Delivered) else None
             case GateReached():
-                need = _Need(InboxKind.GATE, one_line(event.text), f"`harmonic team approve {entry.key}`, or reject it.")
+                need = _Need(
+                    InboxKind.GATE, one_line(event.text), f"`harmonic team approve {entry.key}`, or reject it."
+                )
                 changes.put(f"gate/{entry.key}/{event.agent}", entry, need)
             case GateAnswered():
                 changes.clear(f"gate/{entry.key}/{event.agent}")
@@ -191,7 +193,10 @@ async def items(db: Database, workspace: str | None, first: int, after: str | No
     )
     about = await tasks.by_id(db, {row[3] for row in found if row[3]})
     edges = (
-        (position, Item(item, InboxKind(kind), about[task].title if task else channel or _gate(item), task, channel, *rest))
+        (
+            position,
+            Item(item, InboxKind(kind), about[task].title if task else channel or _gate(item), task, channel, *rest),
+        )
         for position, item, kind, task, channel, *rest in found
     )
     return Slice.of(edges, first)

@@ -23,7 +23,9 @@ class Receipts:
         entry = self._mapper.entry(link.position, link.stream, link.version, link.topic, link.state)
         match event := entry.event:
             case AgentSettled():
-                self._follow(link, f"The receipt of {event.receipt.agent} in team run {entry.key}", event.receipt, event.hash)
+                self._follow(
+                    link, f"The receipt of {event.receipt.agent} in team run {entry.key}", event.receipt, event.hash
+                )
             case VoteCounted():
                 self._follow(link, f"The vote on {event.tally.field} in team run {entry.key}", event.tally, event.hash)
             case MemoryFolded():

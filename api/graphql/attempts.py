@@ -74,7 +74,9 @@ class CheckResult:
             verdict=result.verdict,
             error=result.error,
             findings=Remark.all_of(result.findings),
-            prompt=files[result.output.removesuffix(TRANSCRIPT) + PROMPT] if result.output.endswith(TRANSCRIPT) else None,
+            prompt=files[result.output.removesuffix(TRANSCRIPT) + PROMPT]
+            if result.output.endswith(TRANSCRIPT)
+            else None,
             cost=Cost.of(spent, setup) if result.verdict else None,
         )
 

@@ -112,7 +112,9 @@ class Mutation:
         self, info: Info, critic: CriticInput, workspace: str | None = None, idempotency_key: Key = None
     ) -> Setting:
         setup_commands.valid_name(critic.name)
-        row = convert("Critic", {to_camel_case(name): value for name, value in vars(critic).items() if value is not None}, Critic)
+        row = convert(
+            "Critic", {to_camel_case(name): value for name, value in vars(critic).items() if value is not None}, Critic
+        )
         if row.team:
             team.deployed(await info.context.backend.journal.load(TEAM, row.team), row.team)
         sent = request(info, idempotency_key)

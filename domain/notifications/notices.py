@@ -58,7 +58,9 @@ class Notice(Value, frozen=True):
 
     @property
     def headline(self) -> str:
-        return _HEADLINES[self.type].format(self.task_id or self.team_run) + (f" in {self.workspace}" if self.workspace else "")
+        return _HEADLINES[self.type].format(self.task_id or self.team_run) + (
+            f" in {self.workspace}" if self.workspace else ""
+        )
 
     def fit_to_send(self, redact: Callable[[str], str]) -> "Notice":
         """Agents and tickets wrote this text, and it is about to leave the machine."""

@@ -10,7 +10,9 @@ def verdict_of(run: Run) -> Verdict:
     if run.outcome != "completed":
         return unreadable(f"team run {run.id} is {run.outcome}. {run.reason}")
     tally = run.tallies.get("verdict")
-    votes = ", ".join(f"{len(voters)} {one_line(answer, 20)}" for answer, voters in tally.ballots.items()) if tally else ""
+    votes = (
+        ", ".join(f"{len(voters)} {one_line(answer, 20)}" for answer, voters in tally.ballots.items()) if tally else ""
+    )
     summary = one_line(f"{as_text(run.state.get('summary'))} (team run {run.id}{': ' * bool(votes)}{votes})", 2000)
     match ballot(run.state.get("verdict")):
         case "pass" | "fail" | "inconclusive" as outcome:

@@ -101,5 +101,9 @@ def from_note(run: Run, agent: Agent, note: str) -> dict[str, Any]:
 
 def ballot(value: Any) -> str:
     """Case, spacing and a closing full stop do not matter. An empty one is an abstention."""
-    text = as_text(value) if value is None or isinstance(value, str) else msgspec.json.encode(value, order="sorted").decode()
+    text = (
+        as_text(value)
+        if value is None or isinstance(value, str)
+        else msgspec.json.encode(value, order="sorted").decode()
+    )
     return " ".join(text.split()).casefold().strip(".!*`\"' ")

@@ -9,7 +9,6 @@ import time
 from collections.abc import Callable, Iterator
 from importlib import import_module
 from importlib.metadata import version
-from importlib.util import find_spec
 from itertools import count
 from pathlib import Path
 from typing import Annotated, Any, TypedDict

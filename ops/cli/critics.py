@@ -27,7 +27,8 @@ def add(
     """Add a Critic after the other checks, or replace the check of that name."""
     if bool(harness) == bool(team):
         raise UsageError("Give either --harness or --team.")
-    critic = {"team": team,
+    critic = {
+        "team": team,
         "name": name,
         "harness": harness,
         "model": model,

@@ -19,7 +19,9 @@ _STATUS_SECONDS = 10
 Host = Annotated[str, Parameter(help="The address to listen on.")]
 Port = Annotated[int, Parameter(env_var="HARMONIC_PORT", help="0 takes any free port.")]
 AllowHost = Annotated[list[str] | None, Parameter(help="Another name that the service is reached by.")]
-Notify = Annotated[str | None, Parameter(env_var="HARMONIC_NOTIFY", help="A URL that takes plain text by POST, for what needs you.")]
+Notify = Annotated[
+    str | None, Parameter(env_var="HARMONIC_NOTIFY", help="A URL that takes plain text by POST, for what needs you.")
+]
 DatabaseUrl = Annotated[
     str | None, Parameter(env_var="HARMONIC_DATABASE_URL", help="A Postgres to use instead of the embedded one.")
 ]

@@ -63,7 +63,9 @@ class DeliveryJob:
             raise UndeliveredError("Its Secret was cleared. Remove the channel, and add it again.", final=True)
         scope = Scope(await self._journal.setup(), notice.workspace)
         redactor = await self._vault.redactor(scope)
-        page = f"teams/runs/{notice.team_run}" if notice.team_run else f"tasks/{notice.task_id}" if notice.task_id else ""
+        page = (
+            f"teams/runs/{notice.team_run}" if notice.team_run else f"tasks/{notice.task_id}" if notice.task_id else ""
+        )
         link = f"{(scope[CONSOLE_URL] or self._surroundings.url).rstrip('/')}/{page}"
         await (await sender(channel.kind)).send(
             url, signing or "", delivery_id, notice.fit_to_send(redactor.text), link

@@ -60,7 +60,9 @@ class Notifier:
         if not (told or may_be_last):
             return []
         if isinstance(event, GateReached):
-            return [Notice(topic, entry.at, title=event.team, reason=one_line(event.text, 2000), team_run=int(entry.key))]
+            return [
+                Notice(topic, entry.at, title=event.team, reason=one_line(event.text, 2000), team_run=int(entry.key))
+            ]
         task = await self._journal.load(TASK, getattr(event, "task_id", entry.key))
         if task.parent and topic.startswith("task.") and topic != "task.budget_reached":
             return []  # How an entrant fares is no news until its best-of-N Task is decided.

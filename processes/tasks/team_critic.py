@@ -36,8 +36,12 @@ async def review(desk: Desk, repository: Repository, order: Order, critic: Criti
         verdict, record = verdicts.unreadable(str(error)), str(error)
     else:
         spends = [receipt.spend for receipt in run.receipts.values() if receipt.spend]
-        await desk.record(*(e.TokensUsed(order.attempt, msgspec.structs.replace(one, critic=critic.name)) for one in spends))
+        await desk.record(
+            *(e.TokensUsed(order.attempt, msgspec.structs.replace(one, critic=critic.name)) for one in spends)
+        )
         verdict, record = critique.verdict_of(run), msgspec.json.format(msgspec.json.encode(run.receipts)).decode()
     output, seconds = desk.folder.write(order.file(OUTPUT), record), round(time.monotonic() - began, 3)
     passed, unreadable = verdict.outcome == "pass", not verdict.readable
-    return e.CheckEnded(CheckResult(critic.name, passed, verdict.summary, output, seconds, verdict.outcome, error=unreadable))
+    return e.CheckEnded(
+        CheckResult(critic.name, passed, verdict.summary, output, seconds, verdict.outcome, error=unreadable)
+    )
