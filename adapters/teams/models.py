@@ -1,14 +1,19 @@
 """Asking a model one question, through the client that the built-in agent uses."""
 
+import asyncio
 from dataclasses import dataclass
+from importlib import import_module
+from typing import TYPE_CHECKING
 
-from adapters.models.client import ModelClient
 from adapters.models.request import Endpoint, Reply, Request
 from domain.agent.messages import Message
 from domain.agent.settings import THINKING_TOKENS
 from domain.errors import WorkFailedError
 from domain.teams.settings import Provider
 from domain.usage import Tokens
+
+if TYPE_CHECKING:
+    from adapters.models.client import ModelClient
 
 _SYSTEM = "You are one member of a team. Your answer is handed on as it is, so give the result and nothing around it."
 
@@ -46,7 +51,10 @@ class Models:
     ) -> str:
         endpoint = Endpoint(provider.type, provider.base_url, model, key, native_thinking=True)
         if endpoint not in self._clients:
-            self._clients[endpoint] = ModelClient(endpoint)
+            client = (
+                await asyncio.to_thread(import_module, "adapters.models.client")
+            ).ModelClient  # httpx loads slowly.
+            self._clients.setdefault(endpoint, client(endpoint))
         room = provider.max_tokens + (THINKING_TOKENS[effort] if effort else 0)
         request = Request(_SYSTEM, [Message("user", prompt)], room, thinking=effort or "off")
         reply = await self._clients[endpoint].reply(request, bill)

@@ -9,7 +9,8 @@ diff = { required = true }
 [state]
 verdict = "text"
 """ + "".join(
-    f'[agents.{model}]\ninstructions = "${{input.diff}}"\nwrites = ["verdict"]\nlanding = "vote"\nmodel = "mock/{model}"\n'
+    f'[agents.{model}]\ninstructions = "${{input.diff}}"\nwrites = ["verdict"]\n'
+    f'landing = "vote"\nmodel = "mock/{model}"\n'
     for model in ("small", "large", "wise")
 )
 
