@@ -6,6 +6,7 @@ from domain.access import aggregates as access
 from domain.audit import aggregates as audit
 from domain.conversations import aggregates as conversations
 from domain.exports import aggregates as exports
+from domain.forges.sync import SYNC
 from domain.log import Aggregate, Event
 from domain.notifications import aggregates as notifications
 from domain.requests import REQUEST
@@ -20,6 +21,7 @@ AGGREGATES: tuple[Aggregate[Any], ...] = (
     TASK,
     REQUEST,
     POLLING,
+    SYNC,
     TEAM,
     RUN,
     *access.AGGREGATES,

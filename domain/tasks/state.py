@@ -232,11 +232,16 @@ class Epic(Value, frozen=True):
 
 
 class PullRequest(Value, frozen=True):
-    """`head` is what was pushed. A forge that takes pushes only gives no number."""
+    """`head` is what was pushed to origin's `branch`. A forge that takes pushes only gives no number."""
 
-    number: int | None
-    url: str | None
+    branch: str
     head: str
+    number: int | None = None
+    url: str | None = None
+    theirs: str | None = None
+    """The last commit that somebody else pushed there, which every later push must contain."""
+    dropped: int = 0
+    """The number of the pull request before this one."""
 
 
 class Task(Value, frozen=True):

@@ -39,7 +39,7 @@ class Landing:
         first, repository = self._first, self._repository
         scope = first.scope(await self._clerk.journal.setup())
         if first.member_of is None and not (first.hold or first.publishing):
-            await fetch_base(self._surroundings, repository, scope, self._base)
+            await fetch_base(self._clerk.journal, self._surroundings, repository, scope, self._base)
         tip = await repository.require(self._base)
         target = await Target.find(repository, self._base)
         if await repository.contains(tip, head_of(first)):

@@ -66,7 +66,7 @@ class Branches:
         async with self._surroundings.lock("queue", repository.common_dir, branch):
             epic = await self._journal.load(TASK, epic_id)
             scope = epic.scope(await self._journal.setup())
-            await fetch_base(self._surroundings, repository, scope, scope.base_branch)
+            await fetch_base(self._journal, self._surroundings, repository, scope, scope.base_branch)
             tip, ours = await repository.require(scope.base_branch), await repository.tip(branch)
             if epic.site is None:
                 await self._cut(repository, epic, tip, ours)

@@ -106,7 +106,7 @@ class Steps:
         if task.member_of and epic and epic.branch == base:
             await Branches(journal, surroundings).refresh(repository, task.member_of)
         elif task.attempt.plan.isolation == "worktree":
-            await fetch_base(surroundings, repository, task.scope(await journal.setup()), base)
+            await fetch_base(journal, surroundings, repository, task.scope(await journal.setup()), base)
 
     async def _outcome(self, task: Task, order: Order, place: Place) -> Event:
         """For the steps that have nothing to report but how they ended."""

@@ -84,7 +84,7 @@ def of_proposal(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
     match event:
         case e.ProposalOrdered():
             return resting(State.PROPOSED) | with_attempt(task, outcome="passed")
-        case e.PullRequestOpened():
+        case e.BranchPushed() | e.OthersPushed() | e.PullRequestOpened() | e.PullRequestDropped():
             return {"pull_request": event.pull_request}
         case e.ProposalHeld():
             return {"hold": event.hold}

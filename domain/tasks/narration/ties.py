@@ -60,8 +60,14 @@ def of_proposal(event: Event, task: Task) -> Row | None:
     match event:
         case e.ProposalOrdered():
             return Row("FORGE", "Proposing the work")
+        case e.BranchPushed(pull_request=pushed):
+            return Row("FORGE", f"Pushed {pushed.head[:8]} to {pushed.branch} on origin")
+        case e.OthersPushed(pull_request=pushed):
+            return Row("FORGE", f"Somebody else pushed {pushed.theirs!s:.8} to {pushed.branch}")
         case e.PullRequestOpened(pull_request=opened):
-            return Row("FORGE", f"Pushed {opened.head[:8]}" + (f" to {opened.url}" if opened.url else ""), "good")
+            return Row("FORGE", f"Opened {opened.url}", "good")
+        case e.PullRequestDropped(pull_request=pushed):
+            return Row("FORGE", f"Pull request {pushed.dropped} ended without this work")
         case e.ProposalHeld() if event.hold:
             return Row("FORGE", event.hold.reason, "waiting")
         case e.PullRequestMerged():
