@@ -1,8 +1,17 @@
 """Wiring for forges."""
 
+from adapters.forges.resolve import Connections
+from adapters.hosted.logins import Logins
+from adapters.secrets import Secrets
 from ops.wiring.parts import Parts
 from processes.forges.commands import Forges
+from processes.forges.origin import PushBaseJob
 
 
 async def wire(parts: Parts) -> Forges:
-    return Forges()
+    connections = Connections(await Secrets.open(parts.durable, parts.data_dir.path / "secret.key"), Logins())
+    parts.stack.push_async_callback(connections.close)
+    forges = Forges(parts.journal, parts.surroundings, connections)
+    for job in (*forges.jobs, PushBaseJob(parts.journal, parts.surroundings).job):
+        parts.journal.register(job)
+    return forges

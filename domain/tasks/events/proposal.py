@@ -42,7 +42,7 @@ class ProposalHeld(TaskEvent, frozen=True, tag="proposal.held"):
 
 
 class FeedbackReceived(TaskEvent, frozen=True, tag="proposal.feedback"):
-    """CI failed on the pull request, or changes were requested."""
+    """Something on the pull request calls for more work. Each `key` does so once."""
 
     key: str
 
@@ -52,3 +52,7 @@ class PullRequestMerged(TaskEvent, frozen=True, tag="proposal.merged"):
 
     commit: str
     base: str
+
+
+class MergeRequested(TaskEvent, frozen=True, tag="proposal.merge_requested"):
+    """An operator asked the forge to merge the pull request."""
