@@ -72,7 +72,8 @@ class Forges:
             if task.orders != steps or not proposals.followed(task):
                 return None
             task = await self._look(task)
-        return task.scope(await self._journal.setup())[POLL_SECONDS] if proposals.followed(task) else None
+        pause = task.scope(await self._journal.setup())[POLL_SECONDS]
+        return (min(pause, 2 ** min(tries, 12)) if task.hold else pause) if proposals.followed(task) else None
 
     async def _look(self, task: Task) -> Task:
         try:
