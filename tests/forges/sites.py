@@ -3,6 +3,7 @@
 import subprocess
 from dataclasses import dataclass, field
 
+from tests.support.exports import set_secret
 from tests.support.repo import Repo
 from tests.support.waiting import eventually
 
@@ -127,16 +128,15 @@ class OnGitea:
 
     def connect(self, workspace, account="harmonic"):
         workspace.set("forge.kind", "forgejo")
-        set_secret(workspace, "FORGEJO_TOKEN", self.gitea.tokens[account])
+        set_secret(workspace.service, "FORGEJO_TOKEN", self.gitea.tokens[account], workspace.name)
 
     def descriptions(self):
         return [pull["body"] for pull in self.gitea.api("GET", f"{self.path}/pulls?state=all")]
 
     def fail_ci(self, number, details):
         path = f"{self.path}/statuses/{self._pull(number)['head']['sha']}"
-        for index in range(self.gitea.page + 1):
-            if index == 0:
-                self.gitea.api("POST", path, context="build", state="failure", description=details)
+        self.gitea.api("POST", path, context="build", state="failure", description=details)
+        for index in range(self.gitea.page):
             self.gitea.api("POST", path, context=f"fine-{index}", state="success")
 
     def review(self, number, by, approves=False, body="", inline=None):
@@ -156,11 +156,6 @@ class OnGitea:
 
     def _pull(self, number):
         return self.gitea.api("GET", f"{self.path}/pulls/{number}")
-
-
-def set_secret(workspace, name, value):
-    query = "mutation($n: String!, $v: String!, $w: String) { setSecret(name: $n, value: $v, workspace: $w) { name } }"
-    workspace.service.ask(query, n=name, v=value, w=workspace.name)
 
 
 def opened(task, number=1):

@@ -1,6 +1,6 @@
 import pytest
 
-from tests.forges.sites import set_secret
+from tests.support.exports import set_secret
 from tests.support.service import Refusal
 
 
@@ -57,7 +57,7 @@ def test_forgejo_uses_the_secret_of_a_tracker_on_the_same_host_and_no_other(forg
         (gitea.tokens["outsider"], "only read"),
         (gitea.token, "Reachable"),
     ]:
-        set_secret(workspace, "ISSUES", token)
+        set_secret(workspace.service, "ISSUES", token, workspace.name)
         assert said in verify(workspace)
     repo.git("remote", "set-url", "origin", f"git@127.0.0.1:{forgejo.name}.git")
     assert found(workspace) == ("forgejo", "forgejo", f"{gitea.url}/{forgejo.name}", "ISSUES", False)
