@@ -37,7 +37,7 @@ class _Request(Struct):
     web_url: str
     state: str
     source_branch: str
-    sha: Sha
+    sha: Sha | None
     source_project_id: int | None
     target_project_id: int
     merge_commit_sha: str | None = None
@@ -46,7 +46,7 @@ class _Request(Struct):
     head_pipeline: _Pipeline | None = None
 
     def read(self) -> Pull:
-        known = (self.iid, self.web_url, self.source_branch, self.sha)
+        known = (self.iid, self.web_url, self.source_branch, self.sha or "")  # It has none until it is prepared.
         if self.state == "merged":  # A fast-forward makes no commit of its own.
             return Pull(*known, "merged", self.merge_commit_sha or self.squash_commit_sha or self.sha)
         return Pull(*known, "closed" if self.state == "closed" else "open", may_conflict=self.has_conflicts)

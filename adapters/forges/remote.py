@@ -25,7 +25,11 @@ class Remote:
         if tip is None or tip == await self.repository.resolve(tracking):
             return tip
         alone = ("--no-tags", "--no-prune", "--no-recurse-submodules", "--no-write-fetch-head")
-        await self._git("fetch", "--quiet", *alone, "origin", f"+refs/heads/{branch}:{tracking}")
+        try:
+            await self._git("fetch", "--quiet", *alone, "origin", f"+refs/heads/{branch}:{tracking}")
+        except UnavailableError:
+            if tip != await self.repository.resolve(tracking):  # Of two fetches at once, the second fails.
+                raise
         return await self.repository.resolve(tracking)
 
     async def push(self, commit: str, branch: str) -> None:

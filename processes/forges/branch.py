@@ -17,7 +17,7 @@ from domain.tasks.fold import TASK
 from domain.tasks.state import Task
 from processes.forges.origin import ORIGIN
 from processes.journal import Journal, P
-from processes.tasks.tidy_job import retire_branch
+from processes.tasks.keeping import retire_branch
 
 
 @dataclass

@@ -8,12 +8,13 @@ from domain.errors import HarmonicError
 from domain.forges import sync
 from domain.forges.settings import SYNC_BASE
 from domain.forges.sync import SYNC, Direction
-from domain.log import Origin
+from domain.log import Entry, Origin
 from domain.setup.scope import Scope
+from domain.setup.state import Setup
 from domain.tasks.events import Merged
 from domain.tasks.fold import TASK
 from domain.tasks.state import Hold
-from processes.journal import Journal
+from processes.journal import Journal, Unit, Work
 from processes.surroundings import Surroundings
 
 ORIGIN = Origin("forge")
@@ -55,19 +56,35 @@ async def fast_forward(surroundings: Surroundings, repository: Repository, base:
     return None
 
 
-class PushBaseJob:
+class BasePusher:
+    name = "base-pusher"
+
     def __init__(self, journal: Journal, surroundings: Surroundings) -> None:
         self._journal, self._surroundings = journal, surroundings
-        self.job = Job("push-base", self.run)
-        journal.on(Merged, self.job, lambda task_id, event: {"task_id": task_id, "base": event.base})
+        self.job = Job("push-base", self._run)
 
-    async def run(self, task_id: int, base: str, tries: int) -> float | None:
-        task, setup = await self._journal.load(TASK, task_id), await self._journal.setup()
-        epic = (await self._journal.load(TASK, task.member_of)).epic if task.member_of else None
-        if task.workspace not in setup.workspaces or (epic and epic.branch == base):
+    def wants(self, entry: Entry) -> bool:
+        return isinstance(entry.event, Merged)
+
+    async def react(self, entries: list[Entry]) -> Unit[object] | None:
+        setup, due = await self._journal.setup(), set()
+        for entry in entries:
+            task = await self._journal.load(TASK, entry.key)
+            if isinstance(entry.event, Merged) and _syncs(setup, task.workspace):
+                epic = (await self._journal.load(TASK, task.member_of)).epic if task.member_of else None
+                if not (epic and epic.branch == entry.event.base):
+                    due.add((task.workspace, entry.event.base))
+
+        async def unit(work: Work) -> None:
+            for workspace, base in due:
+                work.order(self.job, workspace=workspace, base=base)
+
+        return unit if due else None
+
+    async def _run(self, workspace: str, base: str, tries: int) -> float | None:
+        if not _syncs(setup := await self._journal.setup(), workspace):
             return None
-        if not (scope := Scope(setup, task.workspace))[SYNC_BASE]:
-            return None
+        scope = Scope(setup, workspace)
         try:
             repository = await self._surroundings.repository(scope)
             async with self._surroundings.lock("origin", repository.common_dir):
@@ -87,6 +104,10 @@ class PushBaseJob:
         await remote.push(ours, base)
         await _report(self._journal, scope, base, "fetch", None)
         return None
+
+
+def _syncs(setup: Setup, workspace: str) -> bool:
+    return workspace in setup.workspaces and Scope(setup, workspace)[SYNC_BASE]
 
 
 def _diverged(repository: Repository, base: str) -> str:

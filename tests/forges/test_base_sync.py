@@ -2,6 +2,7 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.service import Task
 from tests.support.waiting import eventually
 
 
@@ -64,3 +65,10 @@ def test_fetching_never_overwrites_an_ignored_file(workspace, origin, repo):
     repo.write("local.env", "mine")
     workspace.task("say('Nothing to do')").ends("ESCALATED")
     assert "local.env" in problem(workspace) and repo.read("local.env") == "mine"
+
+
+def test_an_epic_reaches_origin_as_one_merge_and_its_branch_never_does(workspace, origin, repo, service):
+    epic = Task(service, service.json("epic", "add", "Checkout", "-w", workspace.name)["id"])
+    workspace.task("commit('one', '1')", epic=epic.id)
+    epic.until(lambda epic: epic["state"] == "DONE")
+    eventually(lambda: origin.branches == {"main": repo.head})

@@ -5,7 +5,7 @@ import time
 import pytest
 
 from tests.forges.sites import opened
-from tests.support.service import Refusal
+from tests.support.service import Refusal, Task
 from tests.support.waiting import eventually
 
 EACH_TURN = "commit(f'{turn}.txt', 'x')"
@@ -174,3 +174,26 @@ def test_without_administering_a_forgejo_repository_only_writers_are_still_heard
     forgejo.review(1, "harmonic", body="Add a test")
     eventually(lambda: len(task.script.prompts) == 2, lambda: task.story)
     assert "Add a test" in task.script.prompts[1] and "your keys" not in task.script.prompts[1]
+
+
+def test_an_epic_is_proposed_as_a_whole(github, workspace, repo, service):
+    epic = Task(service, service.json("epic", "add", "Checkout", "-w", workspace.name)["id"])
+    for name in ("one", "two"):
+        workspace.task(f"commit('{name}', 'x')", epic=epic.id, draft=True)
+    for member in service.json("epic", "show", epic.id)["members"]:
+        Task(service, member["id"]).send("queueTask")
+    opened(epic)
+    assert epic.send("mergePullRequest")["state"] == "DONE"
+    assert (len(github.pulls), repo.has("one"), repo.has("two"), repo.branches) == (1, True, True, ["main"])
+
+
+def test_tasks_that_pass_together_are_each_proposed_and_brought_in_without_a_fault(github, workspace, repo):
+    workspace.set("limits.workspace", 4)
+    tasks = [workspace.task(f"commit('{number}.txt', 'x')") for number in range(4)]
+    eventually(lambda: len(github.pulls) == 4)
+    for number in github.pulls:
+        github.merge(number, "squash")
+    for task in tasks:
+        task.until(lambda task: task["state"] == "DONE")
+        assert not task.told("failed"), task.story
+    assert repo.head == github.origin.branches["main"] and repo.status == []
