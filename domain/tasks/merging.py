@@ -54,6 +54,11 @@ def hand_back(task: Task, conflicts: tuple[str, ...]) -> Events:
     return [e.MergeConflicted(conflicts), e.TaskParked(Reconcile())] if task.state is State.MERGING else []
 
 
+def look_again(task: Task) -> Events:
+    """The branch is no longer what passed, so it is checked as it now stands."""
+    return [e.TaskParked(Reconcile())] if task.state is State.MERGING else []
+
+
 def reject(task: Task, failure: Failure) -> Events:
     return fail(task, failure) if task.state is State.MERGING else []
 

@@ -105,7 +105,7 @@ def waiting_on(task: Task, setup: Setup, load: Load, open_blockers: Mapping[int,
         case State.WORKING if task.contest and not task.holds_slot:
             return f"It waits for its entrants: {listing([f'#{entrant}' for entrant in task.contest.entrants], 8)}."
         case State.ESCALATED if task.hold:
-            return f"{task.hold.reason} When you are ready: `harmonic task retry {task.id}`."
+            return f"{task.hold.reason.rstrip('.')}. When you are ready: `harmonic task retry {task.id}`."
         case State.MERGING:
             return task.hold.reason if task.hold else "It is in the merge queue."
         case State.READY if open_blockers:

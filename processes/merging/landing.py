@@ -3,6 +3,7 @@
 Only the first Task of a batch is ever blamed. Another that gives trouble is left out, and has its own turn later.
 """
 
+import asyncio
 from secrets import token_hex
 
 from adapters.checks import run_command
@@ -31,7 +32,7 @@ class Landing:
         self._publishing = Publishing(clerk, repository, first)
 
     async def land(self, batch: list[Task]) -> None:
-        while batch:
+        while self._first in (batch := [task for task in batch if await self._clerk.still_queued(task)]):
             batch = await self._try(batch)
 
     async def _try(self, batch: list[Task]) -> list[Task]:
@@ -47,6 +48,9 @@ class Landing:
             return []
         if first.publishing:  # We were stopped just before the base moved.
             await self._clerk.decide([first], merging.abandon)
+        if await self._was_touched(first):
+            await self._clerk.decide([first], merging.look_again)
+            return []
         if not await repository.contains(tip, first.begun.based_on):
             await self._clerk.decide([first], merging.hand_back, ())
             return []
@@ -61,8 +65,13 @@ class Landing:
         return await self._publishing.publish(merges)
 
     async def _fits(self, task: Task, tip: str) -> bool:
-        merged = await self._repository.contains(tip, head_of(task))
-        return not merged and await self._repository.contains(tip, task.begun.based_on)
+        if await self._repository.contains(tip, head_of(task)) or await self._was_touched(task):
+            return False
+        return await self._repository.contains(tip, task.begun.based_on)
+
+    async def _was_touched(self, task: Task) -> bool:
+        """Whether somebody has committed to its branch since it passed, as a reviewer may."""
+        return await self._repository.tip(task.begun.branch) not in (None, head_of(task))
 
     async def _build(self, worktree: Worktree, tip: str, batch: list[Task]) -> list[Merge]:
         merges: list[Merge] = []
@@ -93,10 +102,14 @@ class Landing:
             try:
                 with self._surroundings.ports.lend() as port:
                     env = self._env | self._repository.identity | {"PORT": str(port)}
-                    result = await run_command(check, worktree.path, env, folder, _new_file())
+                    running = asyncio.create_task(run_command(check, worktree.path, env, folder, _new_file()))
+                    result = await self._clerk.unless_one_leaves(batch, running)
             except NeedsOperatorError:
                 if len(batch) == 1:
                     raise
+                return False
+            if result is None:
+                await self._clerk.file([first])
                 return False
             await self._note(batch, result)
             if not result.passed:

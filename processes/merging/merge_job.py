@@ -48,8 +48,7 @@ class MergeJob:
             logger.exception("Task %d: the merge failed", task_id)
             reason = f"Harmonic failed ({type(error).__name__}). The service's log has more."
             await self._clerk.decide([task], merging.escalate, reason)
-        still_waiting = merging.still_queued(await self._journal.load(TASK, task_id), task)
-        return min(0.25 * (tries + 1), longest) if still_waiting else None
+        return min(0.25 * (tries + 1), longest) if await self._clerk.still_queued(task) else None
 
     async def _take_turn(self, queued: Task) -> None:
         repository = await self._surroundings.repository(queued.scope(await self._journal.setup()))

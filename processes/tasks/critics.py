@@ -26,7 +26,7 @@ async def review(desk: Desk, repository: Repository, order: Order, critic: Criti
     task, scope = await desk.now()
     began, candidate = time.monotonic(), task.attempt.taken
     head = candidate.head
-    if candidate.uncommitted:
+    if candidate.tree != await repository.tree_of(head):
         head = await repository.git("commit-tree", candidate.tree, "-p", head, "-m", task.title, "--no-gpg-sign")
     prompt = compose.for_critic(task, scope, critic, candidate.based_on, head)
     try:

@@ -1,5 +1,6 @@
 """Direct mode: the agent works in the operator's checkout. Harmonic only ever looks at it."""
 
+import asyncio
 from collections.abc import AsyncIterator
 from dataclasses import dataclass
 from pathlib import Path
@@ -37,8 +38,9 @@ class InCheckout:
         site, found = self.task.begun, await self._status()
         theirs = set(site.dirty_before)
         uncommitted = tuple(path for path in found.paths if path not in theirs)
-        changed = bool(uncommitted) or found.head != site.start_commit
-        tree = await self.repository.tree_with(found.head, uncommitted)
+        edited = (*uncommitted, *await self._edited_again(theirs))
+        changed = bool(edited) or found.head != site.start_commit
+        tree = await self.repository.tree_with(found.head, edited)
         return e.CandidateTaken(Candidate(site.start_commit, found.head, tree, changed, uncommitted[:NAMED_PATHS]))
 
     async def deliver(self) -> AsyncIterator[Event]:
@@ -50,5 +52,17 @@ class InCheckout:
     async def undo_checks(self) -> None:
         """What the checks made cannot be told from what the operator did meanwhile, so it stays."""
 
-    async def _status(self) -> Status:
-        return await status(unobtrusive(self.repository.git))
+    async def _edited_again(self, theirs: set[str]) -> list[str]:
+        """Of the paths that the operator had changed already, those written since the Task began."""
+        if not theirs:
+            return []
+        began, folders = self.task.attempts[0].started_at.timestamp(), tuple(p for p in theirs if p.endswith("/"))
+        paths = [p for p in (await self._status("--untracked-files=all")).paths if p in theirs or p.startswith(folders)]
+
+        def written(file: Path) -> bool:
+            return file.is_file() and file.stat().st_mtime > began
+
+        return await asyncio.to_thread(lambda: [path for path in paths if written(self.path / path)])
+
+    async def _status(self, *options: str) -> Status:
+        return await status(unobtrusive(self.repository.git), *options)

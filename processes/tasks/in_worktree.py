@@ -20,7 +20,7 @@ from domain.tasks.state import Task
 from domain.tasks.steps import Step, Verify
 from processes import furnishing
 from processes.tasks.branch import Branch
-from processes.tasks.keeping import newly_aside, retire_branch
+from processes.tasks.keeping import newly_aside, retire_branch, set_aside
 
 
 @dataclass(frozen=True)
@@ -101,9 +101,13 @@ class InWorktree:
 
     async def deliver(self) -> AsyncIterator[Event]:
         candidate = self.task.attempt.taken
-        head = candidate.head
+        head = await self.repository.tip(self.task.begun.branch) or candidate.head
+        ours = candidate.uncommitted and self.task.order and self.task.order.repeated
+        if head != candidate.head and not ours:  # Something committed while the checks ran, and that has not passed.
+            await set_aside(self.repository, self.task, head)
+            await self.undo_checks()
+            head = candidate.head
         if candidate.uncommitted:
-            head = await self.repository.require(self.task.begun.branch)
             if head == candidate.head:
                 message = f"{self.task.title}\n\nLeft uncommitted by the agent of Task {self.task.id}."
                 head = await self._worktree.commit_snapshot(candidate.tree, message)

@@ -1,9 +1,11 @@
 """The operator goes on working, in git and in Harmonic, while a Task is under way."""
 
+import os
 import shutil
 
 import pytest
 
+from tests.support.repo import Repo
 from tests.support.service import AGENT, Refusal, Task
 
 
@@ -62,20 +64,50 @@ def test_a_post_merge_hook_that_hangs_does_not_make_a_merged_task_escalate(works
     assert workspace.task("commit('x', 'x')").ends()["mergeCommit"] == repo.head
 
 
-def test_a_late_failure_of_cancelled_work_is_not_blamed_on_its_retry(workspace, repo, service, gate):
+def test_cancelling_stops_the_check_on_the_merged_tree_and_a_retry_is_not_blamed(workspace, repo, service, gate):
     merged = service.gate()
     workspace.check(f"test -f fixed || test ! -f moved || {{ {merged.shell}; false; }}")
     task = workspace.task(f"(commit('x', 'x'), {gate}) if turn == 1 else commit('fixed', '')")
     gate.reached()
     repo.commit({"moved": ""})
     gate.open()
-    merged.reached()
+    (check,) = merged.reached()
     task.send("cancelTask")
     task.send("retryTask")
-    task.until(lambda task: task["state"] in ("MERGING", "DONE"))
-    merged.open()
     task.ends()
     assert task.outcomes == ["passed", "passed"]
+    with pytest.raises(ProcessLookupError):
+        os.kill(check, 0)
+
+
+def test_what_a_reviewer_commits_to_the_branch_is_checked_and_merged(workspace, repo, tmp_path):
+    workspace.set("review.required", True)
+    workspace.check(f"cat x >> {tmp_path}/checked")
+    task = workspace.task("commit('x', 'first,')")
+    repo.git("switch", task.ends("REVIEW")["branch"])
+    repo.commit({"x": "touched up"})
+    repo.git("switch", "main")
+    task.send("acceptTask")
+    task.ends("REVIEW")
+    task.send("acceptTask")
+    task.ends()
+    assert (repo.read("x"), (tmp_path / "checked").read_text()) == ("touched up", "first,touched up")
+
+
+def test_a_commit_made_during_the_checks_is_kept_and_does_not_stand_in_for_the_work(workspace, repo):
+    workspace.check("touch junk && git add junk && git commit -m junk")
+    (ref,) = workspace.task("write('x', 'work')").ends()["keptRefs"]
+    assert (repo.read("x"), repo.has("junk"), repo.git("log", "-1", "--format=%s", ref)) == ("work", False, "junk")
+
+
+@pytest.mark.parametrize("path", ["a.txt", "notes/new"])
+def test_a_direct_agents_edit_counts_where_the_user_had_edits_already(workspace, repo, path):
+    repo.write("a.txt", "mine")
+    repo.write("notes/old", "mine")
+    task = workspace.task(f"write({path!r}, 'mended')", isolation="DIRECT")
+    task.ends()
+    diff = workspace.service.cli("task", "diff", task.id)
+    assert ("+mended" in diff, "mine" in diff, len(task.script.turns)) == (True, False, 1)
 
 
 def test_a_retry_goes_on_in_another_worktree_if_the_user_deleted_its_own(workspace, repo, gate):
@@ -121,3 +153,23 @@ def test_a_member_that_is_retried_late_does_not_merge_under_its_epics_checks(wor
         late.send("retryTask")
     late.ends()
     assert repo.has("one") and repo.has("late")
+
+
+@pytest.mark.parametrize("how", ["clone --depth=1 URL", "clone --filter=tree:0 URL", "worktree add -b fé/#1@x'y"])
+def test_a_shallow_partial_or_linked_checkout_rebases_merges_and_reverts(service, repo, tmp_path, gate, how):
+    repo.commit({"a.txt": "second"})
+    repo.git("config", "uploadpack.allowFilter", "true")
+    repo.git(*[repo.path.as_uri() if word == "URL" else word for word in how.split()], str(tmp_path / "other"))
+    other = Repo(tmp_path / "other")
+    other.git("config", "user.name", "Ada")
+    other.git("config", "user.email", "ada@example.com")
+    workspace = service.workspace(other)
+    workspace.check("test -f moved")
+    task = workspace.task(f"turn == 1 and (commit('x', 'x'), write('y', 'y'), {gate})")
+    gate.reached()
+    other.commit({"moved": ""})
+    gate.open()
+    task.ends()
+    assert (other.read("y"), other.status) == ("y", [])
+    Task(service, task.send("revertTask")["id"]).ends()
+    assert not other.has("y")
