@@ -59,8 +59,10 @@ async def fragment(template: str, /, status: int = 200, **context: Any) -> Respo
 async def render(backend: Backend, request: Request, template: str, /, status: int = 200, **context: Any) -> Response:
     """A template that extends base.html."""
     setup = await backend.journal.setup()
-    async with backend.views.read() as db:
-        needs = await inbox.count(db, None)
+    needs = 0
+    if not backend.supervisor.health["views"].error:  # Operations must open, to show that very failure.
+        async with backend.views.read() as db:
+            needs = await inbox.count(db, None)
     shell = {
         "request": request,
         "caller": request.scope["caller"],
