@@ -1,4 +1,4 @@
-"""The Archive on disk: `<workspace>/task-<id>/`, readable by its owner alone."""
+"""The Archive on disk: `<workspace>/task-<id>/` and `conversation-<id>/`, readable by its owner alone."""
 
 import asyncio
 import hashlib
@@ -23,20 +23,24 @@ class Folder:
 
     def path(self, name: str) -> Path:
         if "\0" in name or not (path := self.root / name).resolve().is_relative_to(self.root.resolve()):
-            raise NotFoundError(f"{name!r} is not in this Archive. List the Task's files to see what is.")
+            raise NotFoundError(f"{name!r} is not in this Archive. List its files to see what is.")
         return path
 
-    def create(self, name: str) -> IO[bytes]:
+    def create(self, name: str, *, append: bool = False) -> IO[bytes]:
         path = self.root / name
         for directory in reversed(path.parents):
             if directory.is_relative_to(self.root.parent.parent):
                 directory.mkdir(mode=0o700, exist_ok=True)
-        return open(path, "wb", opener=lambda file, flags: os.open(file, flags, 0o600))
+        return open(path, "ab" if append else "wb", opener=lambda file, flags: os.open(file, flags, 0o600))
 
     def write(self, name: str, text: str) -> str:
         with self.create(name) as file:
             file.write(text.encode(errors="replace"))
         return name
+
+    async def keep(self, name: str, text: str) -> ArchivedFile:
+        """Write a file and seal it."""
+        return await asyncio.to_thread(lambda: self._seal(self.write(name, text)))
 
     def share(self, name: str, source: Path) -> None:
         with source.open("rb") as original, self.create(name) as copy:
@@ -117,3 +121,11 @@ class Archive:
 
     def of(self, workspace: str, task_id: int) -> Folder:
         return Folder(self.root / workspace / f"task-{task_id}")
+
+    def of_conversation(self, workspace: str, number: int) -> Folder:
+        return Folder(self.root / workspace / f"conversation-{number}")
+
+    def highest(self, kind: str) -> int:
+        """The highest number among the folders of a kind: "task" or "conversation"."""
+        numbers = (folder.name.removeprefix(f"{kind}-") for folder in self.root.glob(f"*/{kind}-*"))
+        return max((int(number) for number in numbers if number.isdecimal()), default=0)

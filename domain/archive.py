@@ -27,9 +27,12 @@ class Preview(Value, frozen=True):
 
 
 class Update(Value, frozen=True):
-    """One thing an agent said or did, in Harmonic's words. Updates of one tool call share an `id`."""
+    """One thing an agent said or did, in Harmonic's words. Updates of one tool call share an `id`.
 
-    kind: Literal["prompt", "message", "thought", "plan", "tool", "permission", "stderr"]
+    A turn of a Conversation starts with what the operator `said`, and may hold a `notice` of Harmonic's.
+    """
+
+    kind: Literal["prompt", "message", "thought", "plan", "tool", "permission", "stderr", "said", "notice"]
     text: str = ""
     id: str | None = None
     title: str | None = None
@@ -37,7 +40,7 @@ class Update(Value, frozen=True):
 
 
 class Folder(Protocol):
-    """One Task's Archive."""
+    """The Archive of one Task or Conversation."""
 
     def path(self, name: str) -> Path: ...
 
@@ -54,3 +57,5 @@ class Folder(Protocol):
 
 class Archive(Protocol):
     def of(self, workspace: str, task_id: int) -> Folder: ...
+
+    def of_conversation(self, workspace: str, number: int) -> Folder: ...

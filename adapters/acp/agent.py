@@ -6,7 +6,7 @@ from collections.abc import Awaitable, Callable, Mapping
 from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import IO, Any
+from typing import IO, Any, Protocol
 
 from adapters.acp import faults
 from adapters.acp.connection import METHOD_NOT_FOUND, Connection, RpcError
@@ -15,6 +15,7 @@ from adapters.acp.listener import Listener, Repeats
 from adapters.acp.meter import ByModel, Meter
 from adapters.acp.own_log import UNREADABLE, OwnLog
 from adapters.acp.session import Session
+from adapters.acp.tool_use import ToolUse
 from adapters.acp.transcript import note
 from adapters.archive import Folder
 from adapters.children import MARK, Child, agent_environment, sweep
@@ -32,8 +33,13 @@ _STEER_SECONDS = 30
 _METER_SECONDS = 1
 _CANCELLED = {"outcome": {"outcome": "cancelled"}}
 
-Permit = Callable[[str], Awaitable[bool]]
-"""Given the kind of a tool call (read, edit, execute, fetch...), may the agent go ahead? It may take long."""
+
+class Gatekeeper(Protocol):
+    async def allows(self, use: ToolUse) -> bool: ...
+
+
+Permit = Callable[[str], Awaitable[bool]] | Gatekeeper
+"""May the agent go ahead? It may take long. A function is told only the kind (read, edit, execute, fetch...)."""
 
 logger = logging.getLogger(__name__)
 
@@ -83,6 +89,15 @@ class Agent:
     @property
     def last_heard(self) -> float:
         return self._connection.last_heard
+
+    @property
+    def silent_seconds(self) -> float:
+        """An agent that waits for an answer of ours is not silent."""
+        return 0 if self._connection.answering else asyncio.get_running_loop().time() - self.last_heard
+
+    @property
+    def running(self) -> bool:
+        return not self._connection.ended
 
     @property
     def repeats(self) -> int:
@@ -175,6 +190,9 @@ class Agent:
             taken[self.model] = taken.pop(None) + taken.get(self.model, Tokens())
         return taken
 
+    def record(self, line: bytes) -> None:
+        self._connection.record(line)
+
     def record_to(self, transcript: IO[bytes]) -> None:
         self._connection.transcript.close()
         self._connection.transcript = transcript
@@ -230,8 +248,9 @@ class Agent:
         if self._interrupted:
             return _CANCELLED
         call = params.get("toolCall") or {}
-        allowed = await self._permit(one_line(str(call.get("kind") or "other"), 40))
-        self._connection.record(note("permission", str(call.get("title") or ""), "allowed" if allowed else "denied"))
+        use = ToolUse(self._listener.announced.completing(call))
+        allowed = await (self._permit(use.kind) if callable(self._permit) else self._permit.allows(use))
+        self._connection.record(note("permission", use.title, "allowed" if allowed else "denied"))
         # Agents differ in their options' ids and order, so only the kind can be relied on.
         options = {option.get("kind"): option.get("optionId") for option in params.get("options") or ()}
         for kind in ("allow_once", "allow_always") if allowed else ("reject_once", "reject_always"):

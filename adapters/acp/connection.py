@@ -69,6 +69,14 @@ class Connection:
         self._readers = [asyncio.create_task(self._read()), asyncio.create_task(self._read_stderr())]
         self._ended = asyncio.create_task(self._end())
 
+    @property
+    def ended(self) -> bool:
+        return self._ended.done() or self._readers[0].done()
+
+    @property
+    def answering(self) -> bool:
+        return bool(self._answering)
+
     async def request(self, method: str, params: dict[str, Any]) -> dict[str, Any]:
         number = next(self._ids)
         reply = self._replies[number] = asyncio.get_running_loop().create_future()

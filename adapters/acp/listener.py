@@ -8,6 +8,7 @@ import msgspec
 from domain.archive import PREVIEW_CHARACTERS
 
 _LONGEST_CYCLE = 4
+_CALLS_KEPT = 32
 _ABSENT = msgspec.Raw()
 
 
@@ -16,6 +17,7 @@ class _Update(msgspec.Struct, rename="camel"):
     content: Any = None
     tool_call_id: str | None = None
     title: str | None = None
+    kind: Any = None
     status: str | None = None
     raw_input: msgspec.Raw = _ABSENT
     locations: msgspec.Raw = _ABSENT
@@ -46,8 +48,30 @@ class Repeats:
         return max(streak // length + 1 for length, streak in self._streaks.items()) if self._recent else 0
 
 
+class Announced:
+    """The tool calls under way. A permission request may name one by its id, and repeat nothing else of it."""
+
+    def __init__(self) -> None:
+        self._calls: dict[str | None, dict[str, Any]] = {}
+
+    def add(self, update: _Update) -> None:
+        call = self._calls.pop(update.tool_call_id, {})
+        if update.status not in ("completed", "failed"):
+            told = {"title": update.title, "kind": update.kind, "content": update.content}
+            told |= {"rawInput": bytes(update.raw_input), "locations": bytes(update.locations)}
+            self._calls[update.tool_call_id] = call | {name: value for name, value in told.items() if value}
+            if len(self._calls) > _CALLS_KEPT:
+                del self._calls[next(iter(self._calls))]
+
+    def completing(self, call: dict[str, Any]) -> dict[str, Any]:
+        known = self._calls.get(str(call.get("toolCallId")), {})
+        earlier = {name: msgspec.json.decode(v) if isinstance(v, bytes) else v for name, v in known.items()}
+        return earlier | {name: value for name, value in call.items() if value}
+
+
 class Listener:
     def __init__(self) -> None:
+        self.announced = Announced()
         self.repeats = Repeats()
         self.failed = False
         """Codex ends a turn that failed like any other, and only says in passing that it did."""
@@ -65,6 +89,8 @@ class Listener:
             update = _decode(params).update
         except (msgspec.MsgspecError, UnicodeDecodeError):
             return  # It is in the transcript, and tells us nothing.
+        if update.tool_call_id:
+            self.announced.add(update)
         match update.session_update, update.content:
             case "agent_message_chunk", {"text": str(text)}:
                 self._words += text[-PREVIEW_CHARACTERS:].encode()

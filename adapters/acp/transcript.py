@@ -6,14 +6,14 @@ import msgspec
 
 from domain.archive import PREVIEW_CHARACTERS, Update
 
-NoteKind = Literal["prompt", "permission", "stderr"]
+NoteKind = Literal["prompt", "permission", "stderr", "said", "notice"]
 
 _SPEECH: dict[str, Literal["message", "thought"]] = {"agent_message_chunk": "message", "agent_thought_chunk": "thought"}
 _BOXES = {"completed": "[x]", "in_progress": "[~]"}
 
 
-def note(kind: NoteKind, text: str, status: str | None = None) -> bytes:
-    return msgspec.json.encode({"harmonic": Update(kind, text, status=status)}) + b"\n"
+def note(kind: NoteKind, text: str, status: str | None = None, id: str | None = None) -> bytes:
+    return msgspec.json.encode({"harmonic": Update(kind, text, id, status=status)}) + b"\n"
 
 
 def read_updates(lines: bytes) -> list[Update]:

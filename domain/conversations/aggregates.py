@@ -2,6 +2,7 @@
 
 from typing import Any
 
+from domain.conversations.state import CONVERSATION
 from domain.log import Aggregate
 
-AGGREGATES: tuple[Aggregate[Any], ...] = ()
+AGGREGATES: tuple[Aggregate[Any], ...] = (CONVERSATION,)

@@ -70,9 +70,7 @@ class Printer:
     def __init__(self, task_id: int, *, follow: bool = True) -> None:
         self._task_id = task_id
         self._query = "?follow=1" if follow else ""
-        self._at_margin = True
-        self._titles: dict[str, str] = {}
-        self._speaking = ""
+        self._speech = Speech(_MARGIN)
 
     def row(self, client: Client, row: Any) -> None:
         print(row_line(row), flush=True)
@@ -82,43 +80,57 @@ class Printer:
                 read(client, quote(row["file"]))
         elif row["file"] and row["type"] == "merge.checked" and row["tone"] == "bad":
             self._output(client, quote(row["file"]))
-        self._end_line()
+        self._speech.end_line()
 
     def _output(self, client: Client, name: str) -> None:
         decode: Callable[[bytes], str] = codecs.getincrementaldecoder("utf-8")("replace").decode
         with client.open(f"/tasks/{self._task_id}/files/{name}{self._query}") as response:
             while chunk := response.read1():
-                self._write(decode(chunk), "quiet")
+                self._speech.write(decode(chunk), "quiet")
 
     def _transcript(self, client: Client, name: str) -> None:
-        with client.open(f"/tasks/{self._task_id}/updates/{name}{self._query}") as response:
-            for line in response:
-                for update in json.loads(line)["updates"] if line.endswith(b"\n") else ():
-                    self._update(update)
+        for batch in batches(client, f"/tasks/{self._task_id}/updates/{name}{self._query}"):
+            for update in batch["updates"]:
+                self._speech.update(update)
 
-    def _update(self, update: Any) -> None:
+
+def batches(client: Client, path: str) -> Iterator[Any]:
+    """A transcript's Updates, as they come. Each batch has the offset to go on from."""
+    with client.open(path) as response:
+        yield from (json.loads(line) for line in response if line.endswith(b"\n"))
+
+
+class Speech:
+    """Prints what an agent says and does, behind a margin."""
+
+    def __init__(self, margin: str = "") -> None:
+        self._margin, self._at_margin = margin, True
+        self._titles: dict[str, str] = {}
+        self._speaking = ""
+
+    def update(self, update: Any) -> None:
         kind = update["kind"]
         if kind in ("message", "thought", "plan"):
             if kind != self._speaking or kind == "plan":
-                self._end_line()
+                self.end_line()
             self._speaking = kind
-            self._write(update.get("text", ""), "plain" if kind == "message" else "quiet")
+            self.write(update.get("text", ""), "plain" if kind == "message" else "quiet")
         elif kind == "tool":
             title, known = update.get("title"), self._titles.get(update["id"])
             if failed := update.get("status") == "failed":
                 title = f"{title or known} failed"
             if title and title != known:
                 self._titles[update["id"]] = title
-                self._end_line()
-                self._write(f"› {one_line(title, 160)}\n", "bad" if failed else "busy")
+                self.end_line()
+                self.write(f"› {one_line(title, 160)}\n", "bad" if failed else "busy")
 
-    def _write(self, text: str, tone: str) -> None:
+    def write(self, text: str, tone: str) -> None:
         for line in terminal.safe(text).splitlines(keepends=True):
-            margin = terminal.paint(_MARGIN, "quiet") if self._at_margin else ""
+            margin = terminal.paint(self._margin, "quiet") if self._at_margin else ""
             self._at_margin = line.endswith("\n")
             sys.stdout.write(margin + terminal.paint(line.removesuffix("\n"), tone) + "\n" * self._at_margin)
         sys.stdout.flush()
 
-    def _end_line(self) -> None:
+    def end_line(self) -> None:
         if not self._at_margin:
-            self._write("\n", "plain")
+            self.write("\n", "plain")

@@ -2,7 +2,6 @@
 
 import logging
 
-from adapters.audit.files import highest_task
 from domain.tasks.fold import TASK
 from ops.wiring.parts import Parts
 from processes.audit import Audit
@@ -15,7 +14,7 @@ _DOUBT = "The end of the log is not as this instance left it. `harmonic audit ve
 
 async def wire(parts: Parts) -> Audit:
     notary, archive = parts.log.notary, parts.surroundings.archive
-    parts.journal.taken[TASK.kind] = lambda: highest_task(archive)
+    parts.journal.taken[TASK.kind] = lambda: archive.highest(TASK.kind)
     if notary.doubts:
         logger.error(_DOUBT)
         parts.supervisor.health["audit"] = Health("audit", error=_DOUBT)
