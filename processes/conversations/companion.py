@@ -93,6 +93,8 @@ class Companion:
             if self.agent and chat.pending:
                 self.agent.record(note("permission", title, "asked", question_id))
             question = (await self.journal.until(CONVERSATION, self.id, lambda now: not now.pending)).question
+            if self.agent and not question:  # The agent must not take a withdrawn request for a denial, and go on.
+                self.agent.interrupt()
             return question is not None and question.id == question_id and question.decision != "deny"
 
     def _record_to(self, agent: Agent, file: IO[bytes]) -> None:
