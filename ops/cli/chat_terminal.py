@@ -1,6 +1,7 @@
 """A Conversation with a person at the terminal."""
 
 import sys
+import termios
 from contextlib import suppress
 from importlib import import_module
 from typing import Any
@@ -18,7 +19,7 @@ _KEYS = {"y": "ONCE", "c": "CONVERSATION", "a": "RULE", "n": "DENY"}
 def converse(session: Session, chat: Any) -> None:
     if sys.stdin.isatty():
         with suppress(ImportError):  # Without it there is no line editing, and all else works.
-            import_module("readline")
+            import_module("readline").parse_and_bind("set enable-bracketed-paste on")
     print(terminal.paint(f"Conversation {chat['id']} with {chat['harness']} in {chat['workspace']}", "strong"))
     print(terminal.paint(_HELP, "quiet"))
     with suppress(EOFError, KeyboardInterrupt):
@@ -69,6 +70,8 @@ def _attend(session: Session, chat: Any) -> None:
 
 
 def _answer(session: Session, chat_id: int, request: Any) -> None:
+    if sys.stdin.isatty():  # What was typed before the request was shown is no answer to it.
+        termios.tcflush(sys.stdin, termios.TCIFLUSH)
     print(request_lines(request))
     always = f"  [a] always {request['kind']} in this Workspace" * request["canBeRule"]
     question = terminal.safe(f"[y] once  [c] for this Conversation{always}  [n] deny: ")

@@ -3,7 +3,6 @@
 import codecs
 import json
 import sys
-import time
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from datetime import datetime
@@ -20,7 +19,6 @@ ROW = "position at actor type attempt state tag text tone file"
 AT_REST = ("DRAFT", "DONE", "CANCELLED", "ESCALATED", "REVIEW", "PAUSED", "PROPOSED")
 
 _MARGIN = " " * 10 + "│ "
-_RESTART_SECONDS = 30
 
 
 def clock(moment: str) -> str:
@@ -42,26 +40,13 @@ def live_rows(session: Session, task_id: int) -> Iterator[tuple[Client, Any]]:
                 after = row["position"]
                 if row["state"] in AT_REST and (after > known or _is_last(client, task_id, after)):
                     return
-        client = _reconnect(session)
+        client = session.reconnect()
 
 
 def _is_last(client: Client, task_id: int, position: int) -> bool:
     query = "query($id: Int!, $at: String) { task(id: $id) { timeline(first: 1, after: $at) { nodes { type } } } }"
     task = client.ask(query, id=task_id, at=str(position))
     return not (task and task["timeline"]["nodes"])
-
-
-def _reconnect(session: Session) -> Client:
-    deadline = time.monotonic() + _RESTART_SECONDS
-    while True:
-        time.sleep(0.2)
-        try:
-            (client := Client.find(session.directory)).ask("{ position }")
-        except UnavailableError:
-            if time.monotonic() > deadline:
-                raise
-        else:
-            return client
 
 
 class Printer:

@@ -38,7 +38,10 @@ class TurnKeeper:
                 return _INTERRUPTED
             talking = asyncio.create_task(self._talk(words, transcript))
             try:
-                return await self._watch(talking)
+                ended = await self._watch(talking)
+                chat, _ = await companion.now()
+                # Agents answer an interruption in many ways, errors among them.
+                return _INTERRUPTED if ended.reason and chat.turns[-1].interrupting else ended
             finally:
                 talking.cancel()
                 await asyncio.wait([talking])
@@ -68,9 +71,6 @@ class TurnKeeper:
         self._answered = True
         if reply.stop_reason == "end_turn":
             return e.TurnEnded("finished")
-        chat, _ = await companion.now()
-        if chat.turns[-1].interrupting:
-            return _INTERRUPTED
         return e.TurnEnded("failed", f"The agent stopped before it had finished ({reply.stop_reason}).")
 
     async def _watch(self, talking: asyncio.Task[e.TurnEnded]) -> e.TurnEnded:

@@ -41,7 +41,9 @@ class Muster:
         touched: dict[int, set[int]] = defaultdict(set)
         for entry in entries:
             task = await self._journal.load(TASK, entry.key)
-            for epic in filter(None, (task.member_of, getattr(entry.event, "left", None), task.id if task.epic else None)):
+            for epic in filter(
+                None, (task.member_of, getattr(entry.event, "left", None), task.id if task.epic else None)
+            ):
                 touched[epic].add(task.id)
 
         async def unit(work: Work) -> None:

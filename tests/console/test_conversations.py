@@ -13,15 +13,16 @@ if turn == 1:
 """
 
 
-def test_a_conversation_from_its_start_through_a_request_to_a_task(page, service, workspace, accessible):
+def test_a_conversation_from_its_start_through_a_request_to_a_task(page, service, workspace, gate, accessible):
     page.goto(f"/conversations?workspace={workspace.name}")
     accessible(page)
-    page.get_by_label("Your first message").fill(first := str(script(service, AGENT)))
+    page.get_by_label("Your first message").fill(first := str(script(service, f"{gate}{AGENT}")))
     page.get_by_role("button", name="Start", exact=True).click()
 
     request, transcript = page.get_by_label("Permission request"), page.get_by_label("Transcript")
-    expect(request).to_contain_text("+print('<b>hello</b>')")
     expect(transcript).to_contain_text(first)
+    gate.open()
+    expect(request).to_contain_text("+print('<b>hello</b>')")
     accessible(page)
     page.get_by_label("Your message").fill("Thanks")
     request.get_by_role("button", name="Always in this Workspace").click()

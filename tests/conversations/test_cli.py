@@ -4,11 +4,13 @@ import subprocess
 
 from tests.support.chat import script
 from tests.support.service import HARMONIC
-from tests.support.waiting import PATIENCE
+from tests.support.waiting import PATIENCE, eventually
 
 
 def test_a_script_can_hold_a_conversation(service, workspace):
-    agent = script(service, "say('Before. '); say('Got ' + wants('execute', 'Test', rawInput={'command': 'make\\x1b[2K'}))")
+    agent = script(
+        service, "say('Before. '); say('Got ' + wants('execute', 'Test', rawInput={'command': 'make\\x1b[2K'}))"
+    )
     chat = str(service.json("chat", "start", "-w", workspace.name)["id"])
     asked = service.cli("chat", "say", chat, "-", stdin=str(agent), code=3)
     assert "Before." in asked
@@ -23,19 +25,27 @@ def test_a_script_can_hold_a_conversation(service, workspace):
     assert service.cli("chat", "list", "-w", workspace.name).splitlines()[1].split()[:2] == [chat, "ended"]
 
 
-def test_a_person_answers_requests_and_interrupts_at_the_terminal(service, workspace, gate):
+def test_a_person_answers_requests_and_interrupts_at_the_terminal(service, workspace, gate, tmp_path):
     agent = script(service, f"say('Got ' + wants('edit')) if turn == 1 else {gate}")
-    terminal, theirs = os.openpty()
-    command = [*HARMONIC, "chat", "-w", workspace.name]
-    with subprocess.Popen(command, env=service.env, stdin=theirs, stdout=subprocess.PIPE, text=True) as chat:
-        try:
-            os.write(terminal, f"{agent}\nwhat\nc\nWait there\n/end\n".encode())
-            gate.reached()
-            chat.send_signal(signal.SIGINT)
-            printed = chat.communicate(timeout=PATIENCE)[0]
-        finally:
-            chat.kill()
-            os.close(terminal)
-            os.close(theirs)
-    for expected in ("asks to edit", "Type one of", "Got yes", "You interrupted", "has ended"):
-        assert expected in printed
+    (terminal, theirs), screen = os.openpty(), tmp_path / "screen"
+    with screen.open("w") as out:
+        chat = subprocess.Popen([*HARMONIC, "chat", "-w", workspace.name], env=service.env, stdin=theirs, stdout=out)
+
+    def after(shown, typed):
+        eventually(lambda: shown in screen.read_text(), screen.read_text)
+        os.write(terminal, f"{typed}\n".encode())
+
+    try:
+        after("Ctrl-C", f"{agent}\nn")  # Typed before the request was shown, so it is no denial.
+        after("asks to edit", "what")
+        after("Type one of", "c")
+        after("Got yes", "Wait there")
+        gate.reached()
+        chat.send_signal(signal.SIGINT)
+        after("You interrupted", "/end")
+        assert chat.wait(PATIENCE) == 0
+    finally:
+        chat.kill()
+        os.close(terminal)
+        os.close(theirs)
+    assert "has ended" in screen.read_text()

@@ -12,7 +12,11 @@ def test_one_agent_answers_every_turn_in_the_workspaces_directory(workspace):
     chat = Chat(workspace, "say(f'Reply {turn}')")
     assert chat.rests()["reply"] == "Reply 1"
     assert chat.say("Go on").rests() == {
-        "said": "Go on", "reply": "Reply 2", "outcome": "finished", "reason": None, "memory": "kept"
+        "said": "Go on",
+        "reply": "Reply 2",
+        "outcome": "finished",
+        "reason": None,
+        "memory": "kept",
     }
     first, second = chat.script.turns
     assert (second["pid"], second["cwd"], second["prompt"]) == (first["pid"], str(workspace.repo.path), "Go on")
@@ -37,7 +41,8 @@ def test_a_message_in_the_middle_of_a_turn_is_refused_and_leaves_no_file(service
 
 def test_a_request_that_is_sent_again_starts_one_conversation_and_one_turn(service, workspace):
     script = service.script("say('Hello')")
-    query = f'mutation {{ startConversation(workspace: "{workspace.name}", text: "{script}", idempotencyKey: "{script.name}") {{ id turnCount }} }}'
+    arguments = f'workspace: "{workspace.name}", text: "{script}", idempotencyKey: "{script.name}"'
+    query = f"mutation {{ startConversation({arguments}) {{ id turnCount }} }}"
     assert service.ask(query) == service.ask(query)
 
 

@@ -23,7 +23,9 @@ def script(service, source):
 class Chat:
     def __init__(self, workspace, source, harness=None):
         self.service, self.script = workspace.service, script(workspace.service, source)
-        query = "mutation($w: String!, $t: String, $h: String) { startConversation(workspace: $w, text: $t, harness: $h) { id } }"
+        query = """mutation($w: String!, $t: String, $h: String) {
+            startConversation(workspace: $w, text: $t, harness: $h) { id }
+        }"""
         self.id = self.service.ask(query, w=workspace.name, t=str(self.script), h=harness)["id"]
 
     def get(self):

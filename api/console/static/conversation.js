@@ -24,7 +24,7 @@ function follow() {
   transcript.drawSoon(); // A request takes room from the transcript.
 }
 
-refreshOn((event) => event.stream === `conversation-${dataset.id}`);
+refreshOn((event) => event.type.startsWith("conversation."));
 document.addEventListener("refreshed", follow);
 on("sent", "#say", () => transcript.showLatest());
 on("sent", "#to-task", (_, { detail }) => location.assign(`/tasks/${detail.conversationToTask.id}`));
