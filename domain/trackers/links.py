@@ -30,13 +30,15 @@ def linked(issues: Iterable[Issue]) -> list[Issue]:
     """The issues of one poll, with what their bodies say added to the tracker's own links.
 
     An issue has one parent: the tracker's own, or else the one that it names, or else an open issue that lists it.
+    An outsider's issue says nothing until it has a label, or anyone could take the team's issues into an Epic.
     """
     issues = list(issues)
     numbered = {(found[1], int(found[2])): issue.ref for issue in issues if (found := _NUMBERED.fullmatch(issue.ref))}
     named: dict[str, str] = {}
     listed: dict[str, str] = {}
     blockers: dict[str, list[str]] = {}
-    for issue in sorted((issue for issue in issues if _HINT.search(issue.body)), key=age):
+    heeded = (issue for issue in issues if (issue.labels or not issue.by_outsider) and _HINT.search(issue.body))
+    for issue in sorted(heeded, key=age):
         for relation, mention in _mentions(issue.body):
             if (ref := _ref(mention, issue, numbered)) is None or ref == issue.ref:
                 continue

@@ -1,8 +1,7 @@
-"""How a tracker's issues become Tasks, and what Harmonic owes the tracker in return."""
+"""How a tracker's issues become Tasks."""
 
 from collections.abc import Iterable, Mapping
 from hashlib import sha256
-from typing import Literal
 
 from msgspec.structs import replace
 
@@ -11,12 +10,9 @@ from domain.tasks import events as e
 from domain.tasks.commands import MAX_BLOCKERS, MAX_TEXT, MAX_TITLE
 from domain.tasks.state import State, Task, Ticket
 from domain.text import one_line
-from domain.trackers.port import Issue, Triage
-
-Mark = Literal["claimed", "released", "closed"]
+from domain.trackers.port import RESEARCH, Issue, Triage
 
 _AT_REST = (State.DRAFT, State.READY, State.ESCALATED, State.CANCELLED)
-_RESEARCH = "wayfinder:research"
 
 
 class Links(Value, frozen=True):
@@ -32,6 +28,7 @@ class Survey:
     def __init__(self, source: str, triage: Triage, issues: Iterable[Issue]) -> None:
         self._source, self._triage = source, triage
         self.issues = {issue.ref: issue for issue in issues}
+        self._open = {ref: issue for ref, issue in self.issues.items() if issue.state == "open"}
         self._parents = {issue.parent for issue in self.issues.values() if issue.parent != issue.ref}
 
     def is_epic(self, issue: Issue) -> bool:
@@ -39,27 +36,26 @@ class Survey:
 
     def create(self, task_id: int, workspace: str, issue: Issue) -> Events:
         """One with links starts as a draft, since what it links to may not be a Task yet."""
-        ticket = self.ticket(issue)
-        draft = bool(ticket.not_for_agents or issue.blockers or issue.parent or self.is_epic(issue))
+        ticket = self._ticket(issue, self.is_epic(issue))
+        draft = bool(ticket.not_for_agents or issue.blockers or issue.parent)
         created = e.TaskCreated(task_id, workspace, _title(issue), _prompt(issue), draft, {}, ())
         return [created, e.TicketMirrored(ticket), *self._formed(issue)]
 
-    def ticket(self, issue: Issue) -> Ticket:
+    def _ticket(self, issue: Issue, epic: bool) -> Ticket:
         labels = tuple(sorted(one_line(label, 200) for label in issue.labels))
-        research = _has(issue, _RESEARCH)
-        return Ticket(self._source, issue.ref, issue.url, labels, issue.state == "open", self._unfit(issue), research)
+        unfit = "It is an Epic." if epic else issue.held or unmarked(issue, self._triage)
+        return Ticket(self._source, issue.ref, issue.url, labels, issue.state == "open", unfit, _has(issue, RESEARCH))
 
-    def links(self, issue: Issue, ids: Mapping[str, int]) -> Links:
-        """A Member waits for whatever its Epic does. An outsider waits for a Member until its whole Epic is merged."""
-        parent = self.issues.get(issue.parent or "") if issue.parent != issue.ref else None
-        refs = {*issue.blockers, *(parent.blockers if parent else ())}
-        for blocker in [self.issues[ref] for ref in refs if ref in self.issues]:
-            theirs = self.issues.get(blocker.parent or "")
-            if theirs and theirs is not parent and theirs.state == "open" and not self._is_map(theirs):
-                refs.add(theirs.ref)
-        refs -= {issue.ref, issue.parent}
-        blockers = tuple(sorted(ids[ref] for ref in refs if ref in ids))[:MAX_BLOCKERS]
-        return Links(blockers, ids.get(parent.ref) if parent and parent.state == "open" else None)
+    def behind(self, tasks: Mapping[str, Task]) -> list[tuple[int, Issue, Links]]:
+        """The Tasks that have something to follow, Epics before their Members.
+
+        `tasks` holds the Task of each issue here, and of each blocker, that has one.
+        """
+        issues = sorted(
+            (one for one in self.issues.values() if one.ref in tasks), key=lambda one: not self.is_epic(one)
+        )
+        linked = ((tasks[issue.ref], issue, self._links(issue, tasks)) for issue in issues)
+        return [(task.id, issue, links) for task, issue, links in linked if self.follow(task, issue, links)]
 
     def follow(self, task: Task, issue: Issue, links: Links) -> Events:
         """What brings a Task in line with its issue. For an issue that has not changed, nothing."""
@@ -68,17 +64,18 @@ class Survey:
             return []
         if issue.state != "open":
             return end(task, issue)
-        ticket, reopened = self.ticket(issue), task.finished and not task.ticket.open
+        epic = task.epic is not None or (self.is_epic(issue) and not task.attempts)
+        ticket, reopened = self._ticket(issue, epic), task.finished and not task.ticket.open
         if task.finished and not reopened:
             return [e.TicketMirrored(ticket)] if task.state is State.CANCELLED and ticket != task.ticket else []
         events: list[Event] = [e.TicketReopened()] if reopened else []
         state = State.DRAFT if reopened else task.state
         events += [e.TicketMirrored(ticket)] if ticket != task.ticket else []
         events += self._formed(issue) if not (task.epic or task.attempts) else []
-        events += _reworded(task, issue) if state in _AT_REST and not task.parked else []
+        events += _reworded(task, issue) if state in _AT_REST and not (task.parked or _by_hand(task, state)) else []
         if links.epic != task.member_of and (task.site is None or task.epic):
             events.append(e.EpicJoined(links.epic, left=task.member_of))
-        if task.epic or any(isinstance(event, e.EpicFormed) for event in events):
+        if epic:
             return [*events, *([e.TicketWithdrawn()] if state is State.READY and not task.epic else [])]
         events += [e.TaskEdited(blockers=links.blockers)] if links.blockers != task.blockers else []
         if state is State.DRAFT and not ticket.not_for_agents:
@@ -88,24 +85,59 @@ class Survey:
             events.append(e.TicketWithdrawn())
         return events
 
+    def _links(self, issue: Issue, tasks: Mapping[str, Task]) -> Links:
+        """A Member waits for whatever its Epic does. An outsider waits for a Member until its whole Epic is merged."""
+        above = self._above(issue, tasks)
+        own = {tasks[epic.ref].id for epic in (issue, *above)}
+        inherited = [ref for epic in above for ref in epic.blockers if not self._is_under(ref, epic, tasks)]
+        blockers: set[int] = set()
+        for ref in (*issue.blockers, *inherited):
+            # Nobody can retry a deleted Task, so it blocks only for as long as its issue is open.
+            if (blocker := tasks.get(ref)) and not (blocker.deleted and ref not in self._open):
+                blockers |= {blocker.id, *self._carrier(ref, blocker, tasks)}
+        return Links(tuple(sorted(blockers - own))[:MAX_BLOCKERS], tasks[above[0].ref].id if above else None)
+
+    def _above(self, issue: Issue, tasks: Mapping[str, Task]) -> list[Issue]:
+        """Its open Epics, nearest first. A parent that has already run as a Task is none."""
+        line = [issue]
+        while (parent := self._open.get(line[-1].parent or "")) and parent not in line:
+            task = tasks.get(parent.ref)
+            if task is None or task.deleted or (task.attempts and not task.epic):
+                break
+            line.append(parent)
+        return line[1:]
+
+    def _is_under(self, ref: str, epic: Issue, tasks: Mapping[str, Task]) -> bool:
+        """People often make an Epic depend on its own Members, which must not then wait for each other."""
+        if ref in self._open:
+            return epic in self._above(self._open[ref], tasks)
+        return ref in tasks and tasks[ref].member_of == tasks[epic.ref].id
+
+    def _carrier(self, ref: str, blocker: Task, tasks: Mapping[str, Task]) -> list[int]:
+        """The Epic on whose branch the blocker's work is, or will be."""
+        if blocker.finished:
+            on_branch = blocker.attempts and blocker.attempt.plan.base.startswith("epic/")
+            return [blocker.member_of] if on_branch and blocker.member_of else []
+        above = self._above(self._open[ref], tasks) if ref in self._open else []
+        return [tasks[epic.ref].id for epic in above[:1] if not self._is_map(epic)]
+
     def _is_map(self, issue: Issue) -> bool:
         return _has(issue, self._triage.wayfinder_map)
 
     def _formed(self, issue: Issue) -> Events:
         return [e.EpicFormed(issue.ref, self._is_map(issue))] if self.is_epic(issue) else []
 
-    def _unfit(self, issue: Issue) -> str | None:
-        triage = self._triage
-        if self.is_epic(issue):
-            return "It is an Epic."
-        if _has(issue, triage.ready_for_human):
-            return f"Its issue is for a person ({triage.ready_for_human})."
-        planning = [label for label in issue.labels if label.casefold().startswith("wayfinder:")]
-        if planning and not _has(issue, _RESEARCH):
-            return f"Its issue is a planning ticket for a person ({one_line(planning[0], 60)})."
-        if not (planning or _has(issue, triage.ready_for_agent)):
-            return f"Its issue is not labelled {triage.ready_for_agent}."
-        return None
+
+def unmarked(issue: Issue, triage: Triage) -> str | None:
+    """Why its labels keep it from agents."""
+    if _has(issue, triage.ready_for_human):
+        return f"Its issue is for a person ({triage.ready_for_human})."
+    planning = [label for label in issue.labels if label.casefold().startswith("wayfinder:")]
+    if planning and not _has(issue, RESEARCH):
+        return f"Its issue is a planning ticket for a person ({one_line(planning[0], 60)})."
+    if not (planning or _has(issue, triage.ready_for_agent)):
+        return f"Its issue is not labelled {triage.ready_for_agent}."
+    return None
 
 
 def end(task: Task, issue: Issue) -> Events:
@@ -115,53 +147,45 @@ def end(task: Task, issue: Issue) -> Events:
     if task.state is State.PROPOSED and issue.state == "done":
         return []  # Merging its pull request closes the issue. The Task is done once the base has been fetched.
     closed = e.TicketMirrored(replace(task.ticket, open=False))
+    if task.state is State.CANCELLED and issue.state == "done" and not (task.closed or task.deleted):
+        return [closed, e.TaskDone()]  # Someone else did the work, so what it blocks may start.
     if task.finished:
         return [closed]
     return [closed, e.TicketEnded(), e.TaskDone() if issue.state == "done" else e.TaskCancelled()]
 
 
-def vouch(task: Task, issue: Issue, outsider: str | None) -> Events:
+def vouch(task: Task, issue: Issue, triage: Triage, outsider: str | None) -> Events:
     """The last look before an agent is given the issue's text."""
     if issue.state != "open":
         return end(task, issue) or [e.TaskEscalated("Its issue is closed. Reopen it, or cancel the Task.")]
-    digest = sha256(_prompt(issue).encode()).hexdigest()
-    if outsider is None or digest == task.shown_text:
-        return [*_reworded(task, issue), e.TicketVouched()]
-    editor = one_line(outsider, 80)
-    reason = f"{editor} changed the issue after it was marked ready, and could not have marked it. Read it first."
-    return [*_reworded(task, issue), e.TicketDistrusted(editor, digest), e.TaskEscalated(reason)]
+    if task.ticket and not task.ticket.not_for_agents and (why := unmarked(issue, triage)):
+        return [e.TaskEscalated(f"{why} It was marked for agents at the last poll.")]
+    editor = one_line(outsider or "", 80)
+    doubt = f"{editor} changed the issue after it was marked ready, and could not have marked it." if editor else None
+    if _by_hand(task, State.READY) and (task.shown_text or _prompt(issue) != task.prompt):
+        doubt = doubt or "Its issue changed after it was queued by hand."
+    return [*_reworded(task, issue), *_trust(task, _prompt(issue), editor, doubt)]
+
+
+def vouch_unasked(task: Task) -> Events:
+    doubt = "Its tracker is no longer mirrored, so Harmonic cannot ask who wrote its text, or whether it is still open."
+    return _trust(task, task.prompt, "", doubt)
+
+
+def _by_hand(task: Task, state: State) -> bool:
+    """With no label to vouch for its issue, only the text that the operator queued is trusted."""
+    return state is State.READY and not task.epic and bool(task.ticket and task.ticket.not_for_agents)
+
+
+def _trust(task: Task, text: str, editor: str, doubt: str | None) -> Events:
+    digest = sha256(text.encode()).hexdigest()
+    if doubt is None or digest == task.shown_text:
+        return [e.TicketVouched(digest)]
+    return [e.TicketDistrusted(editor, digest), e.TaskEscalated(f"{doubt} Read it first.")]
 
 
 def marking_label(task: Task, triage: Triage) -> str:
-    return _RESEARCH if task.ticket and task.ticket.research else triage.ready_for_agent
-
-
-def owed(task: Task) -> tuple[Mark, str | None] | None:
-    """What the tracker should be told now, and the comment that goes with it."""
-    if task.ticket is None or not task.ticket.open:
-        return None
-    mark: Mark | None = None
-    comment = None
-    if task.state is State.WORKING and not task.epic:
-        mark = "claimed"
-    elif task.state is State.DONE and task.attempts:
-        left = task.site and task.site.isolation == "worktree" and not task.merge_commit
-        mark, comment = "released" if left else "closed", _closing_words(task, bool(left))
-    elif task.state is State.CANCELLED and task.closed:
-        mark, comment = "closed", f"Closed by an operator of Harmonic (Task {task.id})."
-    elif task.state in (State.ESCALATED, State.CANCELLED, State.DRAFT) and task.ticket_mark == "claimed":
-        mark = "released"
-    return (mark, comment) if mark and mark != task.ticket_mark else None
-
-
-def _closing_words(task: Task, left: bool) -> str:
-    by = f"Harmonic ({'Epic' if task.epic else 'Task'} {task.id})"
-    if left:
-        return f"{by} left its work on the branch `{task.begun.branch}`."
-    if task.merge_commit:
-        checks = "Its checks passed." if task.verified else "It was not verified."
-        return f"{by} merged this into `{task.attempt.plan.base}` as {task.merge_commit}. {checks}"
-    return f"{by} finished this."
+    return RESEARCH if task.ticket and task.ticket.research else triage.ready_for_agent
 
 
 def _reworded(task: Task, issue: Issue) -> Events:

@@ -6,9 +6,19 @@ A passing fault raises UnavailableError, and one that a person must mend raises 
 from collections.abc import Collection
 from typing import Literal, Protocol
 
+from domain.errors import NeedsOperatorError
 from domain.log import Value
 
 Kind = Literal["github", "gitlab", "forgejo", "jira", "local-markdown"]
+Via = Literal["Configured", "Detected", "Code Repository"]
+NAMES: dict[Kind, str] = {
+    "github": "GitHub",
+    "gitlab": "GitLab",
+    "forgejo": "Forgejo",
+    "jira": "Jira",
+    "local-markdown": "Local Markdown",
+}
+RESEARCH = "wayfinder:research"
 
 
 class Issue(Value, frozen=True):
@@ -16,6 +26,7 @@ class Issue(Value, frozen=True):
 
     `parent` and `blockers` are refs, from the tracker's own links and from lines in the bodies. An issue that was
     deleted or moved away is `dropped`, like one closed as not planned. `epic` is set where the tracker itself says so.
+    A blocker that no poll has seen is taken to be closed. Where that may be wrong, `held` says why no work may start.
     """
 
     ref: str
@@ -27,6 +38,9 @@ class Issue(Value, frozen=True):
     parent: str | None = None
     blockers: tuple[str, ...] = ()
     epic: bool = False
+    held: str | None = None
+    by_outsider: bool = False
+    """Its author could not label it, as far as the tracker tells."""
 
 
 class Triage(Value, frozen=True):
@@ -36,6 +50,11 @@ class Triage(Value, frozen=True):
     ready_for_human: str = "ready-for-human"
     epic: str = "epic"
     wayfinder_map: str = "wayfinder:map"
+
+
+def marker(key: str) -> str:
+    """Ends a comment, unseen, so that a second try finds the first."""
+    return f"<!-- harmonic:{key} -->"
 
 
 class Tracker(Protocol):
@@ -67,7 +86,17 @@ class Resolved(Value, frozen=True):
     """A Workspace's tracker. `source` tells it from any other, such as `github:github.com/acme/shop`."""
 
     kind: Kind
-    via: Literal["Configured", "Detected", "Code Repository"]
+    via: Via
     source: str
     triage: Triage
     tracker: Tracker
+
+
+class UnresolvedError(NeedsOperatorError):
+    """The Workspace has no tracker that can be used."""
+
+    def __init__(
+        self, line: Literal["No Tracker declared", "Unsupported Tracker", "Tracker misconfigured"], why: str
+    ) -> None:
+        super().__init__(f"{line}: {why}")
+        self.line: str = line

@@ -2,7 +2,6 @@
 
 from domain.log import Events
 from domain.setup.state import Setup
-from domain.tasks import events as e
 from domain.tasks.state import Task
 from domain.trackers import mirror
 from domain.trackers.port import Issue, Resolved
@@ -22,13 +21,13 @@ async def tracker_of(surroundings: Surroundings, task: Task, setup: Setup) -> Re
 async def vouch(surroundings: Surroundings, task: Task, setup: Setup) -> Events:
     """Before an agent reads it."""
     if task.ticket is None or (resolved := await tracker_of(surroundings, task, setup)) is None:
-        return [e.TicketVouched()]
+        return mirror.vouch_unasked(task)
     # The text is read first, so that an edit in between is one that the second question sees.
     issue, outsider = await resolved.tracker.issue(task.ticket.ref), None
     if issue.state == "open":
         label = resolved.triage.epic if task.epic else mirror.marking_label(task, resolved.triage)
         outsider = await resolved.tracker.edited_by_outsider(issue.ref, label)
-    return mirror.vouch(task, issue, outsider)
+    return mirror.vouch(task, issue, resolved.triage, outsider)
 
 
 async def closed_upstream(surroundings: Surroundings, task: Task, setup: Setup) -> Issue | None:

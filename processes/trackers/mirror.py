@@ -1,31 +1,39 @@
 """Polling a Workspace's tracker, and mirroring what it says."""
 
-from collections.abc import Sequence
+import asyncio
+from collections.abc import Iterable, Mapping, Sequence
 from datetime import UTC, datetime
 from functools import partial
+from typing import TypeVar
 
 from adapters.store.jobs import Job
+from adapters.trackers.resolve import triage_of
 from domain.errors import HarmonicError, RefusedError
+from domain.exports.secrets import SecretSet
 from domain.log import Entry, Origin
 from domain.setup.scope import Scope
-from domain.setup.state import SettingChanged, SettingReset
+from domain.setup.state import SettingChanged, SettingReset, Setup
 from domain.tasks.fold import TASK
+from domain.tasks.state import Task
 from domain.trackers import polling
+from domain.trackers.links import age, linked
 from domain.trackers.mirror import Links, Survey
 from domain.trackers.polling import POLLING, PollingBegan
-from domain.trackers.port import Issue, Resolved
+from domain.trackers.port import Issue, Resolved, Triage
 from domain.trackers.settings import ENABLED, POLL_SECONDS
 from processes.journal import Journal, Unit, Work
 from processes.surroundings import Surroundings
 from projections import tasks, tickets
 from projections.views import Views
 
+T = TypeVar("T")
+
 ORIGIN = Origin("tracker")
 _AT_ONCE = 250
 
 
 class Mirror:
-    """As a process manager, it starts a round of polling whenever a Workspace's tracker settings change."""
+    """As a process manager, it starts a round of polling whenever a Workspace's tracker settings or Secrets change."""
 
     name = "tracker"
 
@@ -36,22 +44,24 @@ class Mirror:
         journal.on(PollingBegan, self.job, lambda workspace, event: {"workspace": workspace, "round_": event.round})
 
     def wants(self, entry: Entry) -> bool:
-        return isinstance(entry.event, SettingChanged | SettingReset) and entry.event.key.startswith("tracker.")
+        event = entry.event
+        setting = isinstance(event, SettingChanged | SettingReset) and event.key.startswith("tracker.")
+        return setting or isinstance(event, SecretSet)
 
     async def react(self, entries: list[Entry]) -> Unit[object]:
         async def unit(work: Work) -> None:
             for workspace in sorted({str(getattr(entry.event, "workspace", None) or "") for entry in entries} - {""}):
-                if Scope(await work.setup(), workspace)[ENABLED]:
+                if _is_on(await work.setup(), workspace):
                     await work.decide(POLLING, workspace, polling.begin)
 
         return unit
 
     async def _keep_polling(self, workspace: str, round_: int, tries: int) -> float | None:
-        scope = Scope(await self._journal.setup(), workspace)
-        if not scope[ENABLED] or (await self._journal.load(POLLING, workspace)).round != round_:
+        setup = await self._journal.setup()
+        if not _is_on(setup, workspace) or (await self._journal.load(POLLING, workspace)).round != round_:
             return None
         await self.poll(workspace)
-        return scope[POLL_SECONDS]
+        return Scope(setup, workspace)[POLL_SECONDS]
 
     async def catch_up_on(self, task_id: int) -> None:
         """So that a ticket that was relabelled a moment ago is retried on its new route."""
@@ -74,31 +84,45 @@ class Mirror:
             await self._journal.run(ORIGIN, lambda work: work.decide(POLLING, workspace, polling.report, problem))
         return problem
 
+    async def resolve(self, workspace: str) -> Resolved:
+        """It asks nothing of the tracker, and works while mirroring is off."""
+        return await self._surroundings.tracker(Scope(await self._journal.setup(), workspace))
+
+    async def triage(self, workspace: str) -> Triage:
+        scope = Scope(await self._journal.setup(), workspace)
+        return await triage_of(scope, await self._surroundings.repository(scope))
+
     async def _mirror(self, workspace: str, resolved: Resolved) -> None:
         async with self._views.read() as db:
             ids, watched = await tickets.known(db, workspace, resolved.source)
-        issues = await resolved.tracker.poll(watched)
+        issues = await asyncio.to_thread(linked, await resolved.tracker.poll(watched))
         # A tracker's search can lag behind it, so an issue that seems to be open again is asked about by name.
-        back = [
-            issue.ref for issue in issues if issue.ref in ids and issue.ref not in watched and issue.state == "open"
-        ]
-        async with self._views.read() as db:
-            deleted = {task.id for task in (await tasks.by_id(db, [ids[ref] for ref in back])).values() if task.deleted}
-        stale = {ref for ref in back if ids[ref] in deleted or (await resolved.tracker.issue(ref)).state != "open"}
+        back = [one.ref for one in issues if one.state == "open" and one.ref in ids and one.ref not in watched]
+        stale = {
+            ref
+            for ref, task in (await self._tasks(ids, back)).items()
+            if not task.deleted and (await resolved.tracker.issue(ref)).state != "open"
+        }
         survey = Survey(resolved.source, resolved.triage, (issue for issue in issues if issue.ref not in stale))
 
         new = [issue for issue in survey.issues.values() if issue.ref not in ids and issue.state == "open"]
-        new.sort(key=lambda issue: (len(issue.ref), issue.ref))  # Oldest first, which is the order they start in.
-        for some in _chunks(new):
+        for some in _chunks(sorted(new, key=age)):  # The order that they start in.
             ids |= await self._journal.run(ORIGIN, partial(_create, survey, workspace, some))
-        for some in _chunks([issue for issue in survey.issues.values() if issue.ref in ids]):
+        known = await self._tasks(ids, {ref for one in survey.issues.values() for ref in (one.ref, *one.blockers)})
+        for behind in _chunks(await asyncio.to_thread(survey.behind, known)):
+            await self._journal.run(ORIGIN, partial(_follow, survey, behind))
+
+    async def _tasks(self, ids: Mapping[str, int], refs: Iterable[str]) -> dict[str, Task]:
+        found: dict[str, Task] = {}
+        for some in _chunks([ref for ref in refs if ref in ids]):
             async with self._views.read() as db:
-                found = await tasks.by_id(db, [ids[issue.ref] for issue in some])
-            linked = [(ids[issue.ref], issue, survey.links(issue, ids)) for issue in some]
-            if behind := [
-                (id_, issue, links) for id_, issue, links in linked if survey.follow(found[id_], issue, links)
-            ]:
-                await self._journal.run(ORIGIN, partial(_follow, survey, behind))
+                by_id = await tasks.by_id(db, [ids[ref] for ref in some])
+            found |= {ref: by_id[ids[ref]] for ref in some}
+        return found
+
+
+def _is_on(setup: Setup, workspace: str) -> bool:
+    return workspace in setup.workspaces and Scope(setup, workspace)[ENABLED]
 
 
 async def _create(survey: Survey, workspace: str, issues: Sequence[Issue], work: Work) -> dict[str, int]:
@@ -114,5 +138,5 @@ async def _follow(survey: Survey, behind: Sequence[tuple[int, Issue, Links]], wo
         await work.decide(TASK, task_id, survey.follow, issue, links)
 
 
-def _chunks(issues: list[Issue]) -> list[list[Issue]]:
-    return [issues[start : start + _AT_ONCE] for start in range(0, len(issues), _AT_ONCE)]
+def _chunks(items: list[T]) -> list[list[T]]:
+    return [items[start : start + _AT_ONCE] for start in range(0, len(items), _AT_ONCE)]

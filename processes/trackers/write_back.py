@@ -1,17 +1,22 @@
 """Telling the tracker: a claim when work starts, a release when it stops, a comment and a close when it merges."""
 
+from contextlib import AbstractAsyncContextManager, nullcontext
+
 from adapters.store.jobs import Job
-from domain.errors import HarmonicError
-from domain.log import Entry, Event
+from domain.errors import HarmonicError, NeedsOperatorError
+from domain.log import Entry
+from domain.setup.scope import Scope
 from domain.tasks import events as e
 from domain.tasks.fold import TASK
-from domain.trackers import mirror
+from domain.tasks.state import State, Task
+from domain.trackers import marks
+from domain.trackers.settings import ENABLED
 from processes.journal import Journal, Unit, Work
 from processes.surroundings import Surroundings
 from processes.trackers.lookups import tracker_of
 from processes.trackers.mirror import ORIGIN
 
-_TURNING_POINTS = (e.TaskStarted, e.TaskEscalated, e.TaskCancelled, e.TaskDone, e.TicketWithdrawn)
+_TURNING_POINTS = (e.TicketVouched, e.TaskEscalated, e.TaskCancelled, e.TaskDone, e.TicketWithdrawn)
 
 
 class WriteBack:
@@ -37,26 +42,47 @@ class WriteBack:
 
     async def _write(self, task_id: int, tries: int) -> float | None:
         """It writes what is owed now, not what was when it was ordered, so a late try never undoes a later one."""
-        workspace = (await self._journal.load(TASK, task_id)).workspace
-        async with self._surroundings.lock("tracker", workspace):
-            task, setup = await self._journal.load(TASK, task_id), await self._journal.setup()
-            if task.ticket is None or (owed := mirror.owed(task)) is None:
-                return None
-            (mark, comment), ref = owed, task.ticket.ref
-            outcome: Event = e.TicketMarked(mark)
-            try:
-                if (resolved := await tracker_of(self._surroundings, task, setup)) is None:
-                    return None
-                if comment:
-                    key = f"{setup.instance_id}-{task.id}-{len(task.attempts)}"
-                    await resolved.tracker.comment(ref, comment, key)
-                if mark == "closed":
-                    await resolved.tracker.close(ref, done=not task.closed)
-                else:
-                    await (resolved.tracker.claim if mark == "claimed" else resolved.tracker.release)(ref)
-            except HarmonicError as error:
-                outcome = e.TicketWriteFailed(str(error))
-            failed = isinstance(outcome, e.TicketWriteFailed)
-            if not (failed and task.ticket_problem):
-                await self._journal.record(ORIGIN, TASK, task_id, [outcome])
-            return min(2.0 ** min(tries, 10), 300) if failed else None
+        task = await self._journal.load(TASK, task_id)
+        if task.workspace not in (await self._journal.setup()).workspaces:
+            return None
+        try:
+            async with await self._turn_at_the_base(task), self._surroundings.lock("tracker", task.workspace):
+                task = await self._journal.load(TASK, task_id)
+                if mark := await self._settle(task):
+                    await self._journal.record(ORIGIN, TASK, task_id, [e.TicketMarked(mark)])
+        except HarmonicError as error:
+            if not task.ticket_problem:
+                await self._journal.record(ORIGIN, TASK, task_id, [e.TicketWriteFailed(str(error))])
+            return min(2.0 ** min(tries, 10), 300)
+        return None
+
+    async def _turn_at_the_base(self, task: Task) -> AbstractAsyncContextManager[object]:
+        """Closing a ticket that is a file may commit, which would waste the checks of a merge that is under way."""
+        setup = await self._journal.setup()
+        if not (task.finished and task.ticket and task.ticket.source.startswith("local-markdown:")):
+            return nullcontext()
+        scope = Scope(setup, task.workspace)
+        return self._surroundings.lock(
+            "queue", (await self._surroundings.repository(scope)).common_dir, scope.base_branch
+        )
+
+    async def _settle(self, task: Task) -> marks.Mark | None:
+        assert task.ticket
+        setup, ref = await self._journal.setup(), task.ticket.ref
+        moot: marks.Mark | None = None
+        if task.ticket_problem:  # A write that failed, and is no longer owed, must not go on being shown.
+            moot = (task.ticket_mark or "released") if task.ticket.open else "closed"
+        if (owed := marks.owed(task)) is None:
+            return moot
+        mark, comment = owed
+        if task.state is State.DONE and not task.scope(setup)[ENABLED]:
+            raise NeedsOperatorError(f"The tracker is off. Turn {ENABLED.key} on.")
+        if (resolved := await tracker_of(self._surroundings, task, setup)) is None:
+            return moot
+        if comment:
+            await resolved.tracker.comment(ref, comment, f"{setup.instance_id}-{task.id}-{len(task.attempts)}")
+        if mark == "closed":
+            await resolved.tracker.close(ref, done=not task.closed)
+        else:
+            await (resolved.tracker.claim if mark == "claimed" else resolved.tracker.release)(ref)
+        return mark

@@ -29,9 +29,11 @@ class TicketReopened(TaskEvent, frozen=True, tag="ticket.reopened"):
 class TicketVouched(TaskEvent, frozen=True, tag="ticket.vouched"):
     """The issue is open, and its text can be trusted."""
 
+    digest: str
+
 
 class TicketDistrusted(TaskEvent, frozen=True, tag="ticket.distrusted"):
-    """Someone who could not have marked the issue ready changed its text afterwards."""
+    """Someone who could not have marked the issue ready changed its text afterwards, or that cannot be ruled out."""
 
     editor: str
     digest: str

@@ -51,9 +51,9 @@ def of_ticket(task: Task, event: e.TaskEvent, at: datetime) -> Changes:
             return {"state": State.DRAFT}
         case e.TicketReopened():
             site = task.site if task.site and task.site.isolation == "worktree" else None
-            afresh = dict.fromkeys(("ticket_mark", "merge_commit", "pull_request", "reverted_by"))
+            afresh = dict.fromkeys(("ticket_mark", "merge_commit", "pull_request", "reverted_by", "shown_text"))
             return resting(State.DRAFT) | afresh | {"spent": 0, "closed": False, "site": site}
-        case e.TicketDistrusted():
+        case e.TicketDistrusted() | e.TicketVouched():
             return {"shown_text": event.digest}
         case e.TicketMarked() if task.ticket:
             ticket = replace(task.ticket, open=task.ticket.open and event.mark != "closed")

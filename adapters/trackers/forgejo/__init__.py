@@ -1,0 +1,1 @@
+"""Forgejo, and Gitea, whose API it keeps."""

@@ -1,0 +1,1 @@
+"""Local Markdown: tickets that are files in the repository."""
