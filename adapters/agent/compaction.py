@@ -4,7 +4,6 @@ from collections.abc import Sequence
 
 from adapters.agent.model import Model
 from adapters.models.request import Request
-from domain.agent.context import BYTES_PER_TOKEN
 from domain.agent.dialects import DIALECTS
 from domain.agent.messages import Message, answered
 from domain.agent.speech import without_thoughts
@@ -25,12 +24,14 @@ async def compacted(
     older = [message for message in answered(history[:kept]) if message is not asked]
     if not older:
         return list(history)
-    record = "\n\n".join(f"[{one.role}] {one.text}" for one in DIALECTS["call"].as_text(older)).encode()
+    record = "\n\n".join(f"[{one.role}] {one.text}" for one in DIALECTS["call"].as_text(older))
     room, notes = min(room, by.window.reply, by.window.tokens // 5), "None yet."
     while record:  # In parts, as the writer's window may be no larger than the one that overflowed.
         free = by.window.tokens - room - by.window.size((_BRIEF, notes))
-        size = max(200, int(free * BYTES_PER_TOKEN / by.window.density * 0.75))
-        part, record = record[:size].decode(errors="ignore"), record[size:]
+        size = min(len(record), max(200, free * 3))
+        while size > 200 and by.window.size(record[:size]) > free * 0.9:
+            size = size * 4 // 5
+        part, record = record[:size], record[size:]
         reply = await by.ask(Request(_BRIEF, [Message("user", f"Notes so far:\n{notes}\n\nRecord:\n{part}")], room))
         if not (notes := without_thoughts(reply.text).strip()):
             raise RefusedError(f"{by.label} wrote no summary, so the history is as it was. Set compaction.model.")

@@ -7,8 +7,8 @@ from typing import Any
 from adapters.redaction import Redactor
 from domain.agent.settings import HOSTED, Settings
 
-_SHORTEST = 8
-"""Local servers are given keys like `none`, which would be found in every text."""
+_SHORTEST = 16
+"""Local servers are given keys like `lm-studio`, which are no secret and turn up in ordinary text."""
 
 
 class Keys:

@@ -30,7 +30,8 @@ class Notes:
         return "\n".join([f"\n\nYour earlier notes on Task {task}:", *earlier]) if earlier else ""
 
     def end_turn(self, words: str) -> None:
-        for subject, deeds in self._open.items():
+        """A turn that broke off has no last words, and leaves no note to crowd out the useful ones."""
+        for subject, deeds in self._open.items() if words else ():
             note = f"{datetime.now(UTC):%Y-%m-%d %H:%M} {', '.join(dict.fromkeys(deeds))}: {self._keys.redact(words)}"
             self._ended.append((subject, one_line(note)))
         self._open = {}

@@ -42,7 +42,7 @@ class Toolbox:
         text, failed = "Interrupted.", True
         try:
             text, failed = await self._run(call), False
-        except (HarmonicError, OSError, ValueError) as error:
+        except (HarmonicError, OSError, ValueError, RuntimeError) as error:  # The last is for a loop of links.
             text = str(error)
         finally:
             text = str(Bounded(limit).add(self._keys.hide(text).encode(errors="replace"))) or "(nothing)"

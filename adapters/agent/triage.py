@@ -76,6 +76,7 @@ class Triage:
         """In a session of its own, with no tool for files or commands."""
         session = Session(self._home, self._home.path, self._user)
         session.system, session.toolbox.tools, session.toolbox.unattended = _BRIEF, tools, True
+        session.transcript.kept = False  # They would crowd out the sessions that can be resumed.
         session.keys.add(self._server.secrets)
         self._user.notice(f"Task {task['id']} ({task['state'].lower()}): {task['title']}")
         earlier = session.notes.touch(str(self._server.url), str(task["id"]), task["state"].lower())

@@ -10,12 +10,16 @@ from domain.agent.messages import Message
 from domain.agent.settings import Compaction
 
 UNKNOWN_WINDOW = 40_000
-BYTES_PER_TOKEN = 3
+_BYTES_PER_TOKEN = 3
 """Prose has about four and code three. Guessing high matters, as some servers cut a long prompt without a word."""
+_TELLING = 400
+"""A shorter prompt is mostly what the server's template adds, and says nothing of a long one."""
 
 
 def guess(content: object) -> int:
-    return math.ceil(len(msgspec.json.encode(content)) / BYTES_PER_TOKEN)
+    data = msgspec.json.encode(content)
+    rest = len(data.translate(None, b"0123456789"))  # Many models spend a token on each digit.
+    return len(data) - rest + math.ceil(rest / _BYTES_PER_TOKEN)
 
 
 @dataclass
@@ -31,7 +35,8 @@ class Window:
         return math.ceil(guess(content) * self.density)
 
     def learn(self, content: object, real: int) -> None:
-        self.density = max(1, real / guess(content))
+        if (guessed := guess(content)) >= _TELLING:
+            self.density = max(1, real / guessed)
 
     @property
     def limit(self) -> int:
@@ -42,7 +47,7 @@ class Window:
     @property
     def output_characters(self) -> int:
         """For one tool's result."""
-        return min(30_000, self.tokens * BYTES_PER_TOKEN // 6)
+        return min(30_000, self.tokens * _BYTES_PER_TOKEN // 6)
 
     def recent(self, history: Sequence[Message], room: int) -> int:
         """Where the part that is kept word for word starts. A call is never parted from its result."""

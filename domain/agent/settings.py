@@ -114,10 +114,9 @@ def settings_from(layers: Mapping[str, Mapping[str, Any]]) -> Settings:
         try:
             settings = msgspec.convert(data, Settings, strict=False)
         except msgspec.ValidationError as error:  # A later layer may yet complete it.
-            faults.setdefault(settings := str(error), source)
+            faults.setdefault(settings := _explained(error, data), source)
     if isinstance(settings, str):
-        fault = re.sub(r"`str` matching regex '\^https.*'", "an address like http://127.0.0.1:8080/v1", settings)
-        raise InvalidError(f"{faults[settings]}: {fault.replace('`$.', '`')}. Correct it.")
+        raise InvalidError(f"{faults[settings]}: {settings}. Correct it.")
     for name in (settings.model, settings.compaction.model):
         if name not in (None, "auto", *settings.models):
             known = ["auto", *settings.models]
@@ -125,6 +124,18 @@ def settings_from(layers: Mapping[str, Mapping[str, Any]]) -> Settings:
                 "model profile", str(name), known, f"Choose one of {', '.join(known)}, or add it to `models`."
             )
     return settings
+
+
+def _explained(error: msgspec.ValidationError, data: Mapping[str, Any]) -> str:
+    """msgspec quotes its patterns, and leaves out which profile it means."""
+    text = re.sub(r"`str` matching regex '\^https.*'", "an address like http://127.0.0.1:8080/v1", str(error))
+    text = re.sub(r"`str` matching regex '.*'", "one line of plain text", text).replace("`$.", "`")
+    for name, profile in data["models"].items() if "`models[...]" in text else ():
+        try:
+            msgspec.convert(profile, Profile, strict=False)
+        except msgspec.ValidationError:
+            return text.replace("[...]", f".{name}")
+    return text
 
 
 def _check_keys(data: object, shape: type[Value], source: str, path: str = "") -> None:

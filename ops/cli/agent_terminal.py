@@ -65,7 +65,7 @@ class TerminalUser:
         return answer if answer in models else numbered.get(answer)
 
     @contextmanager
-    def listening(self, steer: Callable[[str], object] = lambda _: None) -> Iterator[None]:
+    def listening(self, steer: Callable[[str], bool] = lambda _: False) -> Iterator[None]:
         """A line typed meanwhile answers the open question, if there is one, and otherwise steers."""
         loop = asyncio.get_running_loop()
 
@@ -73,8 +73,8 @@ class TerminalUser:
             line = os.read(sys.stdin.fileno(), 1 << 16).decode(errors="replace").strip()
             if self._answer and not self._answer.done():
                 self._answer.set_result(line)
-            elif line:
-                steer(line)
+            elif line and steer(line):
+                self.notice("It will read that after this step.")
 
         self._listening = sys.stdin.isatty()
         if self._listening:
