@@ -45,7 +45,10 @@ def talk(stage, script):
     async def run():
         async with spawn_agent_process(editor, *HARMONIC, "agent", "--acp", env=stage.env) as (agent, _):
             hello = await agent.initialize(protocol_version=1)
-            assert (hello.agent_capabilities.load_session, hello.field_meta) == (True, {"steering": {"supported": True}})
+            assert (hello.agent_capabilities.load_session, hello.field_meta) == (
+                True,
+                {"steering": {"supported": True}},
+            )
             await script(agent)
 
     editor = Editor()

@@ -66,7 +66,9 @@ def test_json_that_is_only_shown_is_no_call():
     assert DIALECTS["json"].read(text) == (text, [])
 
 
-@pytest.mark.parametrize("text", ["CALL run command=rm -rf build", "CALL write content=<<END\nhalf", 'CALL a b="\\ud800"'])
+@pytest.mark.parametrize(
+    "text", ["CALL run command=rm -rf build", "CALL write content=<<END\nhalf", 'CALL a b="\\ud800"']
+)
 def test_half_a_call_is_never_run(text):
     with pytest.raises(ValueError, match="expected|surrogates"):
         DIALECTS["call"].read(text)

@@ -37,7 +37,10 @@ def test_the_local_file_then_variables_then_options_win(stage):
         ('{"models": {"local": {"baseURL": ""}}}', "in models.local: .*Did you mean 'baseUrl'"),
         ('{"models": {"local": {"apiKey": "sk-secret"}}}', "never goes in a file"),
         ('{"models": {"local": {"apiKeyEnv": "sk-secret"}}}', "never goes in a file"),
-        ('{"models": {"local": {"baseUrl": "http://me:sk-secret@host"}}}', "Expected an address like.*models.local.baseUrl"),
+        (
+            '{"models": {"local": {"baseUrl": "http://me:sk-secret@host"}}}',
+            "Expected an address like.*models.local.baseUrl",
+        ),
         ('{"models": {"local": {"budgetUsd": 1}}}', "needs inputPerMTok"),
         ('{"model": "opnai"}', "Did you mean 'openai'"),
         ('{"maxSteps": 0}', "settings.json: .*maxSteps"),

@@ -15,7 +15,12 @@ def test_one_prompt_changes_nothing_without_yes_and_can_be_resumed(stage, model)
         options = {"cwd": stage.cwd, "env": os.environ | stage.env, "capture_output": True, "text": True}
         return subprocess.run([*HARMONIC, "agent", *words], input=stdin, check=True, **options).stdout
 
-    model.steps = [use("write", path="a", content="a"), "\x1b[2JI may not.", use("write", path="b", content="b"), "Done."]
+    model.steps = [
+        use("write", path="a", content="a"),
+        "\x1b[2JI may not.",
+        use("write", path="b", content="b"),
+        "Done.",
+    ]
     assert run("-p", "Write a") == "I may not.\n"
     assert json.loads(run("--yes", "--resume", "--json", stdin="Now b"))["answer"] == "Done."
     assert ([path.name for path in stage.cwd.iterdir()], "Write a" in model.heard()) == (["b"], True)

@@ -16,7 +16,6 @@ from tests.support.waiting import eventually
 def task_for(stage, workspace):
     """The built-in profile, with a home for this test alone."""
 
-
     profile = msgspec.to_builtins(BUILT_IN["harmonic"]) | {"env": {"HARNESS_HOME": str(stage.home)}}
     stage.profile(apiKeyEnv=None)
     name = f"own-{workspace.name}"[:60].replace(" ", "-")
@@ -60,7 +59,7 @@ def test_a_refused_key_goes_to_the_operator(stage, model, workspace):
 def test_it_is_chosen_only_once_it_has_a_model_and_goes_on_in_its_session(stage, model, new_service, repo, tmp_path):
     programs = tmp_path / "programs"
     programs.mkdir()
-    for name in ("git", "sh", "grep"):
+    for name in filter(shutil.which, ("git", "sh", "grep", "unshare", "setpriv")):
         (programs / name).symlink_to(shutil.which(name))
     service = new_service(env=stage.env | {"PATH": str(programs)}).start()
     assert "none is installed" in service.cli("doctor", code=1)
