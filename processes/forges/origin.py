@@ -11,9 +11,9 @@ from domain.forges.sync import SYNC, Direction
 from domain.log import Entry, Origin
 from domain.setup.scope import Scope
 from domain.setup.state import Setup
-from domain.tasks.events import Merged
+from domain.tasks.events import Merged, TicketMarked
 from domain.tasks.fold import TASK
-from domain.tasks.state import Hold
+from domain.tasks.state import Hold, Task
 from processes.journal import Journal, Unit, Work
 from processes.surroundings import Surroundings
 
@@ -64,22 +64,30 @@ class BasePusher:
         self.job = Job("push-base", self._run)
 
     def wants(self, entry: Entry) -> bool:
-        return isinstance(entry.event, Merged)
+        return isinstance(entry.event, Merged | TicketMarked)
 
     async def react(self, entries: list[Entry]) -> Unit[object] | None:
         setup, due = await self._journal.setup(), set()
         for entry in entries:
             task = await self._journal.load(TASK, entry.key)
-            if isinstance(entry.event, Merged) and _syncs(setup, task.workspace):
-                epic = (await self._journal.load(TASK, task.member_of)).epic if task.member_of else None
-                if not (epic and epic.branch == entry.event.base):
-                    due.add((task.workspace, entry.event.base))
+            if _syncs(setup, task.workspace) and (base := await self._moved(Scope(setup, task.workspace), task, entry)):
+                due.add((task.workspace, base))
 
         async def unit(work: Work) -> None:
             for workspace, base in due:
                 work.order(self.job, workspace=workspace, base=base)
 
         return unit if due else None
+
+    async def _moved(self, scope: Scope, task: Task, entry: Entry) -> str | None:
+        """The base that Harmonic has put a commit on. Closing a Local Markdown ticket makes one, after the merge."""
+        match entry.event:
+            case Merged(base=base):
+                epic = (await self._journal.load(TASK, task.member_of)).epic if task.member_of else None
+                return None if epic and epic.branch == base else base
+            case TicketMarked(mark="closed") if task.ticket and task.ticket.source.startswith("local-markdown:"):
+                return scope.base_branch
+        return None
 
     async def _run(self, workspace: str, base: str, tries: int) -> float | None:
         if not _syncs(setup := await self._journal.setup(), workspace):
