@@ -17,7 +17,7 @@ from domain.trackers.port import Issue
 _PAGE = {"per_page": 100}
 _BLOCKERS = """query Blockers($ids: [ID!]!) { nodes(ids: $ids) { ... on Issue {
   number repository { nameWithOwner }
-  blockedBy(first: 100) { nodes { number title url closed repository { nameWithOwner } } }
+  blockedBy(first: 100) { nodes { number closed repository { nameWithOwner } } }
 } } }"""
 _EDITS = """query Edits($id: ID!, $after: String) { node(id: $id) { ... on Issue {
   userContentEdits(first: 100, after: $after) {
@@ -84,8 +84,6 @@ class _Home(Node):
 
 class _Blocker(Node):
     number: int
-    title: str
-    url: str
     closed: bool
     repository: _Home
 
@@ -119,7 +117,6 @@ class _Edits(Node):
 
 class GitHub(NumberedIssues[_Issue]):
     def __init__(self, client: Client, repository: str) -> None:
-        super().__init__()
         self._client, self._name, self._path = client, repository, f"repos/{quote(repository)}"
 
     async def verify(self) -> str:
@@ -177,8 +174,8 @@ class GitHub(NumberedIssues[_Issue]):
                     if blocker.repository == node.repository:
                         refs.append(str(blocker.number))
                     elif not blocker.closed:
-                        refs.append(ref := f"{blocker.repository.name_with_owner}#{blocker.number}")
-                        links.elsewhere[ref] = Issue(ref, blocker.title, "", blocker.url)
+                        theirs = f"{blocker.repository.name_with_owner}#{blocker.number}"
+                        links.elsewhere.setdefault(str(node.number), []).append(theirs)
         return links
 
     async def _outsider(self, raw: _Issue, label: str) -> str | None:

@@ -33,7 +33,7 @@ _LINKS = """query Links($path: ID!, $after: String) { project(fullPath: $path) {
     } }
   }
 } }
-fragment Item on WorkItem { iid title state webUrl namespace { fullPath } }"""
+fragment Item on WorkItem { iid state namespace { fullPath } }"""
 
 
 class _User(Struct):
@@ -89,9 +89,7 @@ class _Namespace(Node):
 
 class _Item(Node):
     iid: str
-    title: str
     state: str
-    web_url: str
     namespace: _Namespace | None
 
 
@@ -120,7 +118,6 @@ class _Linked(Node):
 
 class GitLab(NumberedIssues[_Issue]):
     def __init__(self, client: Client, project: str) -> None:
-        super().__init__()
         self._client, self._path = client, f"projects/{quote(project, safe='')}"
 
     async def verify(self) -> str:
@@ -207,9 +204,7 @@ def _note_links(links: Links, ref: str, widget: _Widget, project: str) -> None:
         if blocker.namespace.full_path == project:
             links.blockers.setdefault(ref, []).append(blocker.iid)
         elif blocker.state == "OPEN":
-            theirs = f"{blocker.namespace.full_path}#{blocker.iid}"
-            links.blockers.setdefault(ref, []).append(theirs)
-            links.elsewhere[theirs] = Issue(theirs, blocker.title, "", blocker.web_url)
+            links.elsewhere.setdefault(ref, []).append(f"{blocker.namespace.full_path}#{blocker.iid}")
 
 
 def _person(user: _User | None) -> Person | None:

@@ -8,7 +8,7 @@ from msgspec.structs import replace
 
 from adapters.hosted.client import Client
 from adapters.hosted.history import Act, Person, outsider
-from adapters.hosted.issues import gone
+from adapters.hosted.issues import gone, held_by
 from adapters.trackers.jira_api import Change, Found, JiraApi, JiraSite, Other, Status, Transition, jira_client
 from adapters.trackers.jira_text import clause, markdown
 from domain.errors import NeedsOperatorError
@@ -47,27 +47,22 @@ class Jira:
             await self._api.statuses()  # An expired token explains an empty answer, and a refused query too.
         browse = await self._api.browse_url()
         raws = {raw.key: raw for raw in listed if self._is_ours(raw.key)}
-        found = {key: self._issue(raw, browse) for key, raw in raws.items()}
-        missing = [ref for ref in watched if ref not in found and self._is_ours(ref)]
+        missing = [ref for ref in watched if ref not in raws]
         batched = await self._still_open(missing) if filtered else {}
-        for ref in missing:
-            if raw := batched.get(ref) or await self._own(ref):
-                raws[ref], found[ref] = raw, self._issue(raw, browse)
-                # It has left Extra JQL. Without labels it is not for agents, unless our own claim took it out.
-                if filtered and not _named(raw.fields.status.name, self._site.pickup_status):
-                    found[ref] = replace(found[ref], labels=())
-        for blocker in [blocker for raw in raws.values() for blocker in _blockers(raw)]:
-            if blocker.key not in found and not self._is_over(blocker.fields.status):
-                found[blocker.key] = Issue(blocker.key, blocker.fields.summary, "", f"{browse}/{blocker.key}")
-        absent = [gone(ref) for ref in watched if ref not in found]
-        return [*found.values(), *(one if self._is_ours(one.ref) else replace(one, state="done") for one in absent)]
+        raws |= {ref: raw for ref in missing if (raw := batched.get(ref) or await self._own(ref))}
+        found = {}
+        for key, raw in raws.items():
+            unseen = [one.key for one in _blockers(raw) if one.key not in raws and not self._is_over(one.fields.status)]
+            found[key] = replace(self._issue(raw, browse), held=held_by(unseen))
+        for key in raws.keys() & missing if filtered else ():
+            if not _named(raws[key].fields.status.name, self._site.pickup_status):  # Our own claim may take it out.
+                found[key] = replace(found[key], held="Its issue no longer matches Extra JQL.")
+        return [*found.values(), *(gone(ref) for ref in missing if ref not in found)]
 
     async def issue(self, ref: str) -> Issue:
-        if (raw := await self._read(ref)) is None:
+        if (raw := await self._own(ref)) is None:
             return gone(ref)
         issue = self._issue(raw, await self._api.browse_url())
-        if not self._is_ours(ref):
-            return Issue(ref, issue.title, "", issue.url, state=issue.state)
         return replace(issue, state="done") if issue.state == "open" and await self._is_past_done(raw) else issue
 
     async def edited_by_outsider(self, ref: str, label: str) -> str | None:
@@ -138,9 +133,6 @@ class Jira:
         await self._api.move(raw.key, transition, None)
 
     async def _own(self, ref: str) -> Found | None:
-        return await self._read(ref) if self._is_ours(ref) else None
-
-    async def _read(self, ref: str) -> Found | None:
         if (raw := await self._api.issue(ref)) is None:
             await self._api.statuses()
         return raw

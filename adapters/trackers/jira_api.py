@@ -82,7 +82,6 @@ class Kind(_Json):
 
 
 class _Outline(_Json):
-    summary: str
     status: Status
 
 
@@ -101,6 +100,7 @@ class Link(_Json):
 
 
 class Fields(_Outline):
+    summary: str
     issuetype: Kind
     description: Adf | str | None = None
     labels: list[str] | None = None

@@ -8,11 +8,6 @@ from tests.support.wire import Answer, Wire, route
 pytestmark = pytest.mark.anyio
 
 
-@pytest.fixture
-def anyio_backend():
-    return "asyncio"
-
-
 class Host(Wire):
     token = "dummy-first"
 

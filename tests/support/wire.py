@@ -43,6 +43,7 @@ class Fault:
     answer: Answer | None
     times: float
     after: bool
+    skip: int
 
 
 def route(method, template):
@@ -80,12 +81,12 @@ class Wire:
     def refuse(self, request):
         """An Answer for a request that is not let in."""
 
-    def fail(self, pattern, status=500, body=None, headers=None, *, times=float("inf"), after=False):
+    def fail(self, pattern, status=500, body=None, headers=None, *, times=float("inf"), after=False, skip=0):
         """Spoils requests whose `METHOD /path?query` matches. With `after` they take effect first.
 
-        A status of None cuts the connection.
+        The first `skip` of them are spared. A status of None cuts the connection.
         """
-        self.faults.append(Fault(pattern, status and Answer(status, body, headers or {}), times, after))
+        self.faults.append(Fault(pattern, status and Answer(status, body, headers or {}), times, after, skip))
 
     def mend(self):
         self.faults.clear()
@@ -106,6 +107,9 @@ class Wire:
             line = f"{request.method} {request.target}"
             fault = next((one for one in self.faults if one.times > 0 and re.search(one.pattern, line)), None)
             if fault is None:
+                return self._dispatch(request)
+            if fault.skip:
+                fault.skip -= 1
                 return self._dispatch(request)
             fault.times -= 1
             if fault.after:
