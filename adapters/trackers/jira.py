@@ -43,8 +43,10 @@ class Jira:
         filtered = bool(clause(self._site.extra_jql or ""))
         try:
             listed = await self._api.search(self._jql("statusCategory != Done"))
-        finally:
-            await self._api.statuses()  # An expired token explains an empty answer, and a refused query too.
+        except NeedsOperatorError:
+            await self._api.statuses()  # An expired token or a wrong key is the better explanation.
+            raise
+        await self._api.statuses()  # Afterwards, since a token that expires midway only shortens the answer.
         browse = await self._api.browse_url()
         raws = {raw.key: raw for raw in listed if self._is_ours(raw.key)}
         missing = [ref for ref in watched if ref not in raws]

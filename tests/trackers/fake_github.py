@@ -47,7 +47,9 @@ class FakeGitHub(HostedSite):
             "html_url": f"{self.url}/acme/{name}/issues/{ticket.number}",
             "repository_url": home,
             "state": "open" if ticket.state == "open" else "closed",
-            "state_reason": {"open": None, "done": "completed", "dropped": "not_planned"}.get(ticket.state, "duplicate"),
+            "state_reason": {"open": None, "done": "completed", "dropped": "not_planned"}.get(
+                ticket.state, "duplicate"
+            ),
             "labels": [{"name": label} for label in ticket.labels],
             "user": user(ticket.author),
             "type": {"name": "Epic"} if ticket.kind == "epic" else None,
@@ -66,7 +68,7 @@ class FakeGitHub(HostedSite):
     @route("GET", REPO + "/issues")
     def issues(self, request, name):
         listed = [one for one in self.tickets.values() if one.state == "open" and not one.moved and self.has_issues]
-        page = self.page(request, listed if request.query.get("direction") == "asc" else listed[::-1])
+        page = self.paged(request, listed if request.query.get("direction") == "asc" else listed[::-1])
         return Answer(200, [self._json(ticket, name) for ticket in page.body], page.headers)
 
     @route("GET", ISSUE)
@@ -96,7 +98,7 @@ class FakeGitHub(HostedSite):
 
     @route("GET", ISSUE + "/comments")
     def list_comments(self, request, name, number):
-        return self.page(request, [{"user": user(by), "body": text} for by, text in self.at(number).comments])
+        return self.paged(request, [{"user": user(by), "body": text} for by, text in self.at(number).comments])
 
     @route("POST", ISSUE + "/comments")
     def add_comment(self, request, name, number):
@@ -111,7 +113,7 @@ class FakeGitHub(HostedSite):
             events += [base | {"event": "renamed"}] if one.what == "title" else []
             for added, label in label_changes(one):
                 events.append(base | {"event": "labeled" if added else "unlabeled", "label": {"name": label}})
-        return self.page(request, events)
+        return self.paged(request, events)
 
     @route("GET", REPO + "/collaborators/{login}/permission")
     def permission(self, request, name, login):

@@ -49,7 +49,9 @@ class FakeGitLab(HostedSite):
             "labels": ticket.labels,
             "author": user(ticket.author),
             "moved_to_id": 9000 if ticket.moved else None,
-            "_links": {"closed_as_duplicate_of": f"{self.url}{PROJECT}/issues/1" if ticket.state == "dropped" else None},
+            "_links": {
+                "closed_as_duplicate_of": f"{self.url}{PROJECT}/issues/1" if ticket.state == "dropped" else None
+            },
         }
 
     def _open(self):
@@ -66,7 +68,7 @@ class FakeGitLab(HostedSite):
     @route("GET", PROJECT + "/issues")
     def issues(self, request):
         listed = self._open() if request.query.get("state") == "opened" else list(self.tickets.values())
-        page = self.page(request, listed if request.query.get("sort") == "asc" else listed[::-1], default=20)
+        page = self.paged(request, listed if request.query.get("sort") == "asc" else listed[::-1], default=20)
         return Answer(200, [self._json(ticket) for ticket in page.body], page.headers)
 
     @route("GET", ISSUE)
@@ -92,7 +94,7 @@ class FakeGitLab(HostedSite):
             {"author": user(by), "body": body, "created_at": at.isoformat(), "system": system}
             for by, body, at, system in notes
         ]
-        return self.page(request, listed, default=20)
+        return self.paged(request, listed, default=20)
 
     @route("POST", ISSUE + "/notes")
     def add_note(self, request, iid):
@@ -109,7 +111,7 @@ class FakeGitLab(HostedSite):
             for one in self.at(iid).history
             for added, label in label_changes(one)
         ]
-        return self.page(request, events, default=20)
+        return self.paged(request, events, default=20)
 
     @route("GET", PROJECT + "/members/all/{id_}")
     def member(self, request, id_):

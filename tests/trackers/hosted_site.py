@@ -40,7 +40,7 @@ class Ticket:
 class HostedSite(Wire, Site):
     """Harmonic signs in as `harmonic`. A blocker is a number, or a Ticket in another project."""
 
-    prefix = ""
+    prefix, page, paged = "", Site.page, Wire.page
 
     def __init__(self, tls=None):
         super().__init__(tls)
