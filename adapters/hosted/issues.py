@@ -24,11 +24,12 @@ def held_by(blockers: Sequence[str]) -> str | None:
 
 
 class Links(NamedTuple):
-    """By ref. `elsewhere` names the open blockers in other repositories."""
+    """By ref. `elsewhere` names the open blockers in other repositories. `by_outsiders` may not label."""
 
     parents: dict[str, str]
     blockers: dict[str, list[str]]
     elsewhere: dict[str, list[str]]
+    by_outsiders: set[str]
 
 
 class NumberedIssues(ABC, Generic[Raw]):
@@ -45,6 +46,7 @@ class NumberedIssues(ABC, Generic[Raw]):
                 parent=links.parents.get(issue.ref),
                 blockers=tuple(links.blockers.get(issue.ref, ())),
                 held=held_by(links.elsewhere.get(issue.ref, ())),
+                by_outsider=issue.ref in links.by_outsiders,
             )
             for issue in map(self._issue, raws)
         }

@@ -48,6 +48,7 @@ class _Issue(Struct):
     state: str
     labels: list[_Named]
     user: _User | None
+    author_association: str = "NONE"
     body: str | None = None
     state_reason: str | None = None
     type: _Named | None = None
@@ -159,8 +160,10 @@ class GitHub(NumberedIssues[_Issue]):
         )
 
     async def _links(self, raws: Sequence[_Issue]) -> Links:
-        links, blocked = Links({}, {}, {}), []
+        links, blocked = Links({}, {}, {}, set()), []
         for raw in raws:
+            if raw.author_association not in ("OWNER", "MEMBER", "COLLABORATOR"):
+                links.by_outsiders.add(str(raw.number))
             home, _, parent = (raw.parent_issue_url or "").rpartition("/issues/")
             if home == raw.repository_url:
                 links.parents[str(raw.number)] = parent

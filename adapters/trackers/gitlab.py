@@ -80,6 +80,7 @@ class _LabelEvent(Struct):
 
 
 class _Member(Struct):
+    id: int
     access_level: int
 
 
@@ -149,7 +150,7 @@ class GitLab(NumberedIssues[_Issue]):
         )
 
     async def _links(self, raws: Sequence[_Issue]) -> Links:
-        links = Links({}, {}, {})
+        links = Links({}, {}, {}, await self._by_outsiders([raw for raw in raws if not raw.labels]))
         path = (await self._client.get(self._path, _Project)).path_with_namespace  # GraphQL takes no id or old path.
         async for page in graphql.paged(
             self._client, _LINKS, {"path": path}, _Linked, lambda page: page.project.work_items.page_info
@@ -158,6 +159,14 @@ class GitLab(NumberedIssues[_Issue]):
                 for widget in item.widgets:
                     _note_links(links, item.iid, widget, page.project.full_path)
         return links
+
+    async def _by_outsiders(self, raws: Sequence[_Issue]) -> set[str]:
+        authors, trusted = sorted({raw.author.id for raw in raws if raw.author}), set[int]()
+        for start in range(0, len(authors), 100):
+            ask = {"user_ids": ",".join(map(str, authors[start : start + 100]))}
+            members = await self._client.pages(f"{self._path}/members/all", _Member, {**ask, **_PAGE})
+            trusted |= {member.id for member in members if member.access_level >= _PLANNER}
+        return {str(raw.iid) for raw in raws if not (raw.author and raw.author.id in trusted)}
 
     async def _outsider(self, raw: _Issue, label: str) -> str | None:
         events = await self._client.pages(f"{self._path}/issues/{raw.iid}/resource_label_events", _LabelEvent, _PAGE)

@@ -52,6 +52,7 @@ class FakeGitHub(HostedSite):
             ),
             "labels": [{"name": label} for label in ticket.labels],
             "user": user(ticket.author),
+            "author_association": "COLLABORATOR" if ticket.author in ROLES else "NONE",
             "type": {"name": "Epic"} if ticket.kind == "epic" else None,
             "parent_issue_url": ticket.parent and f"{home}/issues/{ticket.parent}",
             "issue_dependencies_summary": {"blocked_by": still, "total_blocked_by": len(ticket.blockers)},

@@ -116,7 +116,12 @@ class FakeGitLab(HostedSite):
     @route("GET", PROJECT + "/members/all/{id_}")
     def member(self, request, id_):
         level = LEVELS.get(PEOPLE[int(id_)])
-        return {"access_level": level} if level else Answer(404, {"message": "404 Not found"})
+        return {"id": int(id_), "access_level": level} if level else Answer(404, {"message": "404 Not found"})
+
+    @route("GET", PROJECT + "/members/all")
+    def members(self, request):
+        listed = [user(name) | {"access_level": level} for name, level in LEVELS.items()]
+        return self.paged(request, [one for one in listed if str(one["id"]) in request.query["user_ids"].split(",")])
 
     @route("POST", "/api/graphql")
     def graphql(self, request):

@@ -139,6 +139,13 @@ class ForgeContract(HostedContract):
         assert await tracker.edited_by_outsider(site.create("Theirs", "", [READY], "outsider"), READY) == "outsider"
         assert await tracker.edited_by_outsider(site.create("Ours", "", [READY]), READY) is None
 
+    async def test_a_strangers_task_list_takes_no_issue_into_their_epic(self, site, tracker):
+        ref = site.create("Ours", labels=[READY])
+        site.create_as_outsider("Theirs", f"- [ ] #{ref}")
+        assert (await polled(tracker))[ref].parent is None
+        epic = site.create("Plan", f"- [ ] #{ref}")
+        assert (await polled(tracker))[ref].parent == epic
+
     async def test_links_that_cannot_be_read_fail_the_poll(self, site, tracker):
         site.block(site.create("Second"), by=site.create("First"))
         site.fail("graphql", 200, {"data": None, "errors": [{"message": "Timeout on validation"}]})
