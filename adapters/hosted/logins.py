@@ -23,7 +23,6 @@ class Logins:
         self._clients: dict[tuple[str, str], Client] = {}
 
     def github(self, host: str) -> Client:
-        """Its GraphQL endpoint is at the path GITHUB_GRAPHQL."""
         client = Client(f"GitHub ({host})", partial(_ask_gh, host), fix=_sign_in("gh", host), headers=_GITHUB)
         return self._clients.setdefault(("github", host), client)
 
@@ -34,10 +33,6 @@ class Logins:
     async def close(self) -> None:
         for client in self._clients.values():
             await client.close()
-
-
-GITHUB_GRAPHQL = "../graphql"
-"""This resolves to /graphql beside api.github.com's root, and to /api/graphql beside Enterprise Server's /api/v3."""
 
 
 def github_api(host: str) -> str:

@@ -3,6 +3,7 @@
 from contextlib import ExitStack
 
 from tests.support.forge_clis import ForgeClis
+from tests.support.repo import Repo
 from tests.support.waiting import eventually
 from tests.trackers.contract import READY
 from tests.trackers.fake_github import FakeGitHub
@@ -10,7 +11,6 @@ from tests.trackers.fake_gitlab import FakeGitLab
 from tests.trackers.fake_jira import FakeJira
 from tests.trackers.hosted_site import TOKEN
 from tests.trackers.mirrored import FINISH, set_secret
-from tests.support.repo import Repo
 
 
 def test_a_labelled_issue_is_merged_and_closed_though_the_first_close_fails(new_service, tmp_path):
