@@ -99,6 +99,8 @@ def revert(task: Task, by: int, earlier: Task | None) -> Events:
     require(task, "reverted", State.DONE)
     if task.merge_commit is None:
         raise RefusedError(f"Task {task.id} made no merge. Undo its commits with `git revert`.")
+    if task.pull_request:  # If it was merged by a rebase, the commit that the forge names is only its last.
+        raise RefusedError(f"Task {task.id} was merged by a pull request. Revert that on the forge.")
     if task.member_of:
         raise RefusedError(f"Task {task.id} was merged as part of Epic {task.member_of}. Revert the Epic instead.")
     if earlier and earlier.state is not State.CANCELLED:

@@ -15,7 +15,7 @@ from domain.tasks import events as e
 from domain.tasks.commands import Draft
 from domain.tasks.fold import evolve
 from domain.tasks.narration import narrate
-from domain.tasks.state import Candidate, CheckResult, Extension, Failure, State
+from domain.tasks.state import Candidate, CheckResult, Extension, Failure, PullRequest, State
 from domain.tasks.steps import Deliver, Furnish, Inspect, Prepare, Reconcile, Turn, Verify
 
 CHECKS = [{"kind": "command", "name": name, "command": ["true"]} for name in ("lint", "tests")]
@@ -113,6 +113,23 @@ def test_a_task_that_is_being_published_cannot_be_cancelled():
     story.record(merging.begin_publish(story.task, "head1", "merge"))
     with pytest.raises(RefusedError, match="too late"):
         commands.cancel(story.task)
+
+
+def test_a_pull_request_is_not_reverted_by_its_last_commit():
+    story = Story()
+    story.start()
+    story.record(
+        [e.PullRequestOpened(PullRequest(1, "url", "head")), e.PullRequestMerged("last", "main"), e.TaskDone()]
+    )
+    with pytest.raises(RefusedError, match="on the forge"):
+        steering.revert(story.task, 2, None)
+
+
+def test_an_epic_that_escalated_before_its_first_attempt_has_nothing_to_accept():
+    story = Story()
+    story.record([e.EpicFormed("1", map=False), e.EpicBranchCut("epic/1", "base"), e.TaskEscalated("No agent.")])
+    with pytest.raises(RefusedError, match="before there was work"):
+        steering.accept(story.task)
 
 
 ACTIONS = [

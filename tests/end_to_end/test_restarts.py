@@ -68,3 +68,17 @@ def test_a_kill_in_the_middle_of_a_rebase_loses_no_commit(own_service, repo):
     rebase.open()
     task.ends()
     assert [repo.read(name) for name in "xyz"] == list("xyz")
+
+
+def test_a_kill_just_before_the_base_moves_gives_one_verified_merge(own_service, repo):
+    workspace, gate = own_service.workspace(repo), own_service.gate()
+    workspace.check("true")
+    repo.hook("reference-transaction", f"if test -d .git && grep -q refs/heads/main; then {gate.shell}; fi")
+    task = workspace.task("commit('x', 'x')")
+    gate.reached()
+    own_service.stop("kill")
+    own_service.start()
+    gate.open()
+    done = task.ends()
+    assert (done["mergeCommit"], done["verified"], len(repo.merges()), repo.status) == (repo.head, True, 1, [])
+    assert not task.told("unverified")
