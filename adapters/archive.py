@@ -39,8 +39,8 @@ class Folder:
         return name
 
     async def keep(self, name: str, text: str) -> ArchivedFile:
-        """Write a file and seal it."""
-        return await asyncio.to_thread(lambda: self._seal(self.write(name, text)))
+        """Write a file and seal it. It is whole even if this is cancelled."""
+        return await asyncio.to_thread(self._seal, self.write(name, text))
 
     def share(self, name: str, source: Path) -> None:
         with source.open("rb") as original, self.create(name) as copy:
