@@ -10,7 +10,7 @@ from adapters.hosted.client import Client
 from adapters.hosted.history import Act, Person, outsider
 from adapters.hosted.issues import gone, held_by
 from adapters.trackers.jira_api import Change, Found, JiraApi, JiraSite, Other, Status, Transition, jira_client
-from adapters.trackers.jira_text import clause, markdown
+from adapters.trackers.jira_text import clause
 from domain.errors import NeedsOperatorError
 from domain.text import listing
 from domain.trackers.port import Issue
@@ -183,7 +183,7 @@ class Jira:
         return Issue(
             raw.key,
             fields.summary,
-            markdown(fields.description),
+            raw.body,
             f"{browse}/{raw.key}",
             tuple(fields.labels or ()),
             state,

@@ -102,7 +102,6 @@ class Link(_Json):
 class Fields(_Outline):
     summary: str
     issuetype: Kind
-    description: Adf | str | None = None
     labels: list[str] | None = None
     resolution: Named | None = None
     parent: Keyed | None = None
@@ -111,6 +110,7 @@ class Fields(_Outline):
 
 class Found(Keyed):
     fields: Fields
+    body: str
     epic_link: str | None
 
 
@@ -258,7 +258,9 @@ class JiraApi:
 
     def _found(self, raw: _Raw) -> Found:
         epic = next((raw.fields[field] for field in self._epic_links or () if raw.fields.get(field)), None)
-        return Found(raw.key, _read(raw.fields, Fields), _read(epic, str) if epic else None)
+        text = raw.fields.get("description")
+        body = markdown(text if isinstance(text, str | None) else _read(text, Adf))
+        return Found(raw.key, _read(raw.fields, Fields), body, _read(epic, str) if epic else None)
 
 
 def _at(key: str) -> str:
