@@ -34,7 +34,7 @@ def routes(backend: Backend) -> list[BaseRoute]:
             if len(body := body + chunk) > MAX_BYTES:
                 return refusal(413, "INVALID", f"A payload can have {MAX_BYTES:,} bytes. Send less.")
         async with backend.views.read() as db:
-            if await teams.unfinished(db, name) >= MAX_UNFINISHED:
+            if len(await teams.unfinished(db, name)) >= MAX_UNFINISHED:
                 return _later(f"The team has {MAX_UNFINISHED} runs that have not ended.")
         given = definition.hooks[hook].input | {
             k: v for k, v in _fields(body).items() if k in definition.input and v is not None

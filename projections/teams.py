@@ -66,8 +66,10 @@ async def runs(db: Database, team: str | None, first: int, after: str | None, *,
     return Slice.of(((run_id, run_id) for (run_id,) in found), first)
 
 
-async def unfinished(db: Database, team: str) -> int:
-    return int((await rows(db, "SELECT count(*) FROM team_runs WHERE team = %s AND outcome IS NULL", [team]))[0][0])
+async def unfinished(db: Database, team: str) -> list[int]:
+    return [
+        run_id for (run_id,) in await rows(db, "SELECT id FROM team_runs WHERE team = %s AND outcome IS NULL", [team])
+    ]
 
 
 async def folds(db: Database, team: str, first: int, after: str | None) -> Slice[FoldRow]:

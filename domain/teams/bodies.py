@@ -1,9 +1,10 @@
 """What Harmonic needs of the boxes that a team's commands run in."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Collection, Mapping
 from typing import Protocol
 
 from domain.log import Value
+from domain.setup.scope import Scope
 from domain.teams.definition import Definition, Grants
 from domain.teams.reading import Fault
 from domain.teams.run import RefusedWrite
@@ -21,16 +22,16 @@ class Outcome(Value, frozen=True):
 
 
 class Bodies(Protocol):
-    async def judge(self, team: Definition, roots: Sequence[str]) -> list[Fault]:
-        """Each residence that this host cannot provide, and each grant that is not under `roots`."""
+    async def judge(self, team: Definition, scope: Scope) -> list[Fault]:
+        """Each residence that this host cannot provide, and each grant that is not under the service's roots."""
 
-    async def prepare(self, team: Definition, files: Mapping[str, str]) -> str | Fault | None:
+    async def prepare(
+        self, team: Definition, files: Mapping[str, str], scope: Scope, in_use: Collection[str | None]
+    ) -> str | Fault | None:
         """Make the root that the bodies see: `files` from beside the team file, the repositories, and the setup.
 
-        Returns its name, or why that failed, or None for a team that has no use for one.
+        Returns its name, why that failed, or None if the team has no use for one. Old roots go unless `in_use`.
         """
 
-    async def run(
-        self, team: Definition, agent: str, environment: str | None, roots: Sequence[str], stdin: bytes
-    ) -> Outcome:
+    async def run(self, team: Definition, name: str, environment: str | None, scope: Scope, stdin: bytes) -> Outcome:
         """Run one agent's `work`, within its time limit. Being cancelled ends the body."""

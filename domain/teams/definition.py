@@ -137,8 +137,3 @@ class Definition(Table, frozen=True, kw_only=True):
 
     def writers(self, field: str) -> list[str]:
         return [name for name, agent in self.agents.items() if field in agent.writes]
-
-    def mediated(self) -> set[str]:
-        """Roots that two or more agents may change. Each works on a copy."""
-        roots = [root for agent in self.agents.values() if agent.grants for root in set(agent.grants.files)]
-        return {root for root in roots if roots.count(root) > 1}

@@ -8,6 +8,8 @@ from domain.log import Value
 from domain.setup.setting import GLOBAL_ONLY, Setting
 from domain.text import Label, Name, VariableName
 
+AbsolutePath = Annotated[str, Meta(pattern=r"^/[^\x00]*\Z")]
+
 
 class Provider(Value, frozen=True, forbid_unknown_fields=True):
     """`key` names the Secret, or else the service's variable, that holds its API key.
@@ -22,6 +24,14 @@ class Provider(Value, frozen=True, forbid_unknown_fields=True):
     models: tuple[Label, ...] = ()
     reasoning: tuple[Label, ...] = ()
     max_tokens: Annotated[int, Meta(ge=1)] = 4096
+
+
+class Machine(Value, frozen=True, forbid_unknown_fields=True):
+    kernel: AbsolutePath
+    root: AbsolutePath
+    megabytes: Annotated[int, Meta(ge=128)] = 512
+    kvm: bool = False
+    """Not detected, because a nested host can have a /dev/kvm under which a guest hangs."""
 
 
 SHIPPED = {
@@ -47,8 +57,11 @@ DEFAULT_MODEL = Setting[str | None](
 )
 ROOTS = Setting[tuple[str, ...]](
     "teams.roots",
-    tuple[Annotated[str, Meta(pattern=r"^/[^\x00]*\Z")], ...],
+    tuple[AbsolutePath, ...],
     (),
     GLOBAL_ONLY,
     "The folders under which a team's command bodies may be granted paths.",
+)
+MACHINE = Setting[Machine | None](
+    "teams.vm", Machine | None, None, GLOBAL_ONLY, "For the vm residence: a Linux kernel, and a folder to be its root."
 )

@@ -16,7 +16,7 @@ async def wire(parts: Parts) -> Teams:
     bodies = Boxes(parts.data_dir.path / "teams", parts.surroundings.mark("teams"))
     models = Models()
     parts.stack.push_async_callback(models.close)
-    teams = Teams(parts.journal, lanes, bodies, key)
+    teams = Teams(parts.journal, parts.views, lanes, bodies, key)
     parts.journal.register(RunJob(parts.journal, Performers(lanes, models, bodies), key).job)
     parts.journal.register(teams.schedule_job)
     return teams

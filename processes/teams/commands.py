@@ -17,12 +17,13 @@ from domain.teams.definition import Definition
 from domain.teams.judge import Picture
 from domain.teams.reading import Fault
 from domain.teams.run import RUN
-from domain.teams.settings import ROOTS
 from domain.teams.team import TEAM, HooksRotated, ScheduleFired, Team, TeamRetired
 from domain.text import counted
 from processes.journal import Journal, Work
 from processes.requests import Request
 from processes.teams.lanes import Lanes
+from projections import teams
+from projections.views import Views
 
 
 @dataclass(frozen=True)
@@ -37,8 +38,9 @@ class Plan:
 
 
 class Teams:
-    def __init__(self, journal: Journal, lanes: Lanes, bodies: Bodies, key: InstanceKey) -> None:
+    def __init__(self, journal: Journal, views: Views, lanes: Lanes, bodies: Bodies, key: InstanceKey) -> None:
         self._journal, self.lanes, self._bodies, self._key = journal, lanes, bodies, key
+        self._views = views
         self.schedule_job = Job("team-schedule", self._fire)
 
     async def plan(self, source: str, files: Mapping[str, str]) -> Plan:
@@ -49,9 +51,13 @@ class Teams:
             scope = Scope(await self._journal.setup())
             roster, known = await self.lanes.roster(scope), await self._journal.load(TEAM, definition.name)
             judged = [*judge.judge(definition, roster, known.memory, scope.setup, datetime.now(UTC))]
-            judged += await self._bodies.judge(definition, scope[ROOTS])
+            judged += await self._bodies.judge(definition, scope)
             faults += reading.beyond(faults, judged)
-            prepared = None if faults else await self._bodies.prepare(definition, files)
+            prepared = (
+                None
+                if faults
+                else await self._bodies.prepare(definition, files, scope, await self._in_use(definition.name, known))
+            )
             if isinstance(prepared, Fault):
                 faults.append(prepared)
             elif not faults:
@@ -105,6 +111,11 @@ class Teams:
         if not (right and known.deployment and hook in known.deployment.definition.hooks):
             raise NotFoundError("There is no such hook.")
         return known.deployment.definition
+
+    async def _in_use(self, name: str, known: Team) -> set[str | None]:
+        async with self._views.read() as db:
+            runs = [await self._journal.load(RUN, run_id) for run_id in await teams.unfinished(db, name)]
+        return {one.environment for one in (known.deployment, *runs) if one}
 
     async def _change(self, request: Request, name: str, event: TeamRetired | HooksRotated) -> None:
         async def unit(work: Work) -> None:

@@ -13,7 +13,6 @@ from domain.setup.scope import Scope
 from domain.teams import texts
 from domain.teams.bodies import Bodies
 from domain.teams.run import Receipt, Run
-from domain.teams.settings import ROOTS
 from domain.text import one_line
 from processes.teams.lanes import Lanes
 
@@ -62,7 +61,7 @@ class Performers:
 
     async def _work(self, run: Run, name: str, scope: Scope, facts: Facts) -> None:
         agent = run.definition.agents[name]
-        outcome = await self.bodies.run(run.definition, name, run.environment, scope[ROOTS], texts.stdin(run, agent))
+        outcome = await self.bodies.run(run.definition, name, run.environment, scope, texts.stdin(run, agent))
         facts |= {key: getattr(outcome, key) for key in ("confinement", "grants", "admitted", "refused")}
         if outcome.failure:
             raise WorkFailedError(outcome.failure)

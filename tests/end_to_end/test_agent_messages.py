@@ -96,3 +96,13 @@ def test_with_the_switch_off_agents_have_no_such_tools(workspace, repo):
     task = workspace.task("commit('x', tool('list_peers')['refused'])")
     task.ends()
     assert "There is no tool 'list_peers'" in repo.read("x") and task.script.prompts == [str(task.script)]
+
+
+def test_where_the_harness_cannot_be_steered_a_message_is_its_next_turn(workspace, repo, gate):
+    listener = workspace.task(f"{gate}; commit(f'turn{{turn}}', prompt)")
+    gate.reached()
+    workspace.task(f"commit('x', json.dumps(tool('send_message', to={listener.id}, text='Mind the gap')))").ends()
+    assert json.loads(repo.read("x"))["receipts"][0]["receipt"] == "queued"
+    gate.open()
+    listener.ends()
+    assert "Mind the gap" in repo.read("turn2")
