@@ -4,11 +4,9 @@ import re
 from collections.abc import Iterable, Mapping
 from typing import Any
 
+from adapters.models.errors import SHORTEST_KEY
 from adapters.redaction import Redactor
 from domain.agent.settings import HOSTED, Settings
-
-_SHORTEST = 16
-"""Local servers are given keys like `lm-studio`, which are no secret and turn up in ordinary text."""
 
 
 class Keys:
@@ -21,7 +19,7 @@ class Keys:
         """For the programs that the agent starts."""
 
     def add(self, values: Iterable[str]) -> None:
-        self._values += [value for value in values if len(value) >= _SHORTEST]
+        self._values += [value for value in values if len(value) >= SHORTEST_KEY]
         self._redactor: Redactor | None = None
 
     def hide(self, text: str) -> str:

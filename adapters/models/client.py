@@ -8,7 +8,7 @@ import httpx
 import msgspec
 
 from adapters.models.anthropic import Anthropic
-from adapters.models.errors import BusyError, refusal
+from adapters.models.errors import BusyError, keyless, refusal
 from adapters.models.http import connect, events
 from adapters.models.openai import OpenAi
 from adapters.models.request import Endpoint, Listener, Reply, Request, Wire
@@ -48,7 +48,7 @@ class ModelClient:
             async with self._http.stream("POST", url.rstrip("/") + self._wire.path, content=body) as response:
                 if response.is_success:
                     return await self._read(response, listener)
-                complaint = self._keyless(await response.aread())
+                complaint = keyless(await response.aread(), self.endpoint.key)
         except httpx.RequestError as error:
             what = "cannot be reached" if isinstance(error, httpx.ConnectError) else "broke off"
             raise BusyError(f"The model server at {url} {what} ({str(error) or type(error).__name__})") from None
@@ -79,15 +79,10 @@ class ModelClient:
         try:
             event = msgspec.json.decode(data)
             if event.get("error"):
-                raise refusal(self.endpoint.url, None, self._keyless(data))
+                raise refusal(self.endpoint.url, None, keyless(data, self.endpoint.key))
             text, thoughts = self._wire.read(event, reply)
             reply.text += text
             reply.thoughts += thoughts
         except (ValueError, LookupError, TypeError, AttributeError):
             raise BusyError(f"{self.endpoint.url} sent what is not the {self.endpoint.type} format") from None
         return text, thoughts
-
-    def _keyless(self, body: bytes) -> str:
-        """Some servers quote the key that they refuse."""
-        text = body.decode(errors="replace")
-        return text.replace(self.endpoint.key, "[redacted]") if self.endpoint.key else text

@@ -5,7 +5,7 @@ from typing import Any
 
 import httpx
 
-from adapters.models.errors import refusal
+from adapters.models.errors import keyless, refusal
 from adapters.models.http import SILENCE_SECONDS, connect
 from domain.errors import UnavailableError
 
@@ -22,7 +22,7 @@ async def list_models(url: str, key: str | None = None) -> list[str]:
         try:
             response = await http.get(f"{url.rstrip('/')}/models", timeout=_PROBE_SECONDS)
             if not response.is_success:
-                raise refusal(url, response.status_code, response.text.replace(key or "\0", "[redacted]"))
+                raise refusal(url, response.status_code, keyless(response.content, key))
             return [row["id"] for row in response.json()["data"] or () if "embed" not in row["id"].lower()]
         except httpx.RequestError:
             raise UnavailableError(f"The model server at {url} cannot be reached. Start it.") from None

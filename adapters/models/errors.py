@@ -5,6 +5,9 @@ import re
 from domain.errors import HarmonicError, NeedsOperatorError, RefusedError, UnavailableError
 from domain.text import one_line
 
+SHORTEST_KEY = 16
+"""Local servers are given keys like `x` or `lm-studio`, which are no secret and turn up in ordinary text."""
+
 _TOO_LONG = re.compile(
     r"exceed_context_size|context[_ ](length|size|window)|prompt is too long|request_too_large", re.IGNORECASE
 )
@@ -27,6 +30,12 @@ class BusyError(UnavailableError):
 
 class UnpaidError(NeedsOperatorError):
     """No more money may be spent, by the provider's word or by the user's."""
+
+
+def keyless(body: bytes, key: str | None) -> str:
+    """Some servers quote the key that they refuse."""
+    text = body.decode(errors="replace")
+    return text.replace(key, "[redacted]") if key and len(key) >= SHORTEST_KEY else text
 
 
 def refusal(url: str, status: int | None, body: str, retry_after: str = "") -> HarmonicError:

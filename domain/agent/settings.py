@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Mapping
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, get_args
 
 import msgspec
 from msgspec import Meta, field
@@ -15,7 +15,9 @@ from domain.text import Label
 Count = Annotated[int, Meta(ge=1, le=100_000_000)]
 Address = Annotated[str, Meta(pattern=r"^https?://([\w.-]+|\[[\da-fA-F:]+\])(:\d{1,5})?(/[!-~]*)?\Z")]
 DialectName = Literal["call", "gemma", "json", "xml", "native"]
+ToolCalling = Literal["strict", "dynamic"]
 THINKING_TOKENS = {"off": 0, "low": 1024, "medium": 4096, "high": 12000}
+_CHOICES = {"thinking": tuple(THINKING_TOKENS), "toolCalling": get_args(ToolCalling), "dialect": get_args(DialectName)}
 _NO_KEYS = "A key never goes in a file. Put it in a variable, and give that variable's NAME as apiKeyEnv"
 
 
@@ -63,7 +65,7 @@ class Settings(Value, frozen=True):
     models: dict[str, Profile] = field(default_factory=dict)
     local_servers: tuple[Address, ...] = tuple(f"http://127.0.0.1:{port}/v1" for port in (8080, 9931, 11434, 1234))
     chosen_models: dict[str, str] = field(default_factory=dict)
-    tool_calling: Literal["strict", "dynamic"] = "strict"
+    tool_calling: ToolCalling = "strict"
     dialect: DialectName | None = None
     thinking: Literal["off", "low", "medium", "high"] = "off"
     max_tokens: Count = 4096
@@ -130,6 +132,9 @@ def _explained(error: msgspec.ValidationError, data: Mapping[str, Any]) -> str:
     """msgspec quotes its patterns, and leaves out which profile it means."""
     text = re.sub(r"`str` matching regex '\^https.*'", "an address like http://127.0.0.1:8080/v1", str(error))
     text = re.sub(r"`str` matching regex '.*'", "one line of plain text", text).replace("`$.", "`")
+    for key, choices in _CHOICES.items():
+        if text.endswith(f"{key}`"):
+            text += f", which is one of {', '.join(choices)}"
     for name, profile in data["models"].items() if "`models[...]" in text else ():
         try:
             msgspec.convert(profile, Profile, strict=False)

@@ -76,7 +76,7 @@ class TerminalUser:
             elif line and steer(line):
                 self.notice("It will read that after this step.")
 
-        self._listening = sys.stdin.isatty()
+        self._listening = sys.stdin.isatty() and not _in_background()
         if self._listening:
             loop.add_reader(sys.stdin, typed)
         try:
@@ -102,3 +102,11 @@ class TerminalUser:
             self.end_line()
         print(paint(text, tone), end="", file=stream, flush=True)
         self._open_line = None if text.endswith("\n") else (stream, tone)
+
+
+def _in_background() -> bool:
+    """A job started with `&` is stopped if it reads its terminal."""
+    try:
+        return os.tcgetpgrp(sys.stdin.fileno()) != os.getpgrp()
+    except OSError:
+        return False  # The terminal is not the one that controls us, so it has no say.

@@ -109,6 +109,7 @@ def test_with_compaction_off_an_overflow_is_an_error(stage):
 
 
 def test_a_server_that_names_another_parameter_gets_it(stage, model):
+    stage.env["HARNESS_TEST_KEY"] = "x"
     stage.play(Status(400, {"message": "Use 'max_completion_tokens' instead."}), "Done")
     assert model.requests[1]["max_completion_tokens"] == 4096
     stage.profile(type="anthropic", nativeThinking=True)

@@ -43,6 +43,7 @@ def test_the_local_file_then_variables_then_options_win(stage):
         ),
         ('{"models": {"local": {"budgetUsd": 1}}}', "needs inputPerMTok"),
         ('{"model": "opnai"}', "Did you mean 'openai'"),
+        ('{"thinking": "hgh"}', "one of off, low, medium, high"),
         ('{"maxSteps": 0}', "settings.json: .*maxSteps"),
         ('{\n"model": auto}', "line 2, is not JSON"),
     ],
