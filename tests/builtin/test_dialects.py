@@ -1,7 +1,8 @@
 import contextlib
+import re
 
 import pytest
-from hypothesis import given
+from hypothesis import assume, given
 from hypothesis import strategies as st
 
 from domain.agent.dialects import DIALECTS, recognised, typed
@@ -21,6 +22,8 @@ every_dialect = pytest.mark.parametrize("dialect", DIALECTS.values(), ids=DIALEC
 @every_dialect
 @given(st.lists(calls, min_size=1, max_size=2))
 def test_calls_read_as_they_were_written(dialect, written):
+    if dialect is DIALECTS["xml"]:  # It has no escapes, so a value cannot hold what ends one and starts the next.
+        assume(not any(re.search(r"</parameter>\s*<parameter=", str(v)) for c in written for v in c.arguments.values()))
     words, read = dialect.read("\n".join(["I will look.", *map(dialect.write, written)]))
     schemas = [{"properties": {k: {"type": KINDS[type(v)]} for k, v in call.arguments.items()}} for call in written]
     assert words == "I will look."
