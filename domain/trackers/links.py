@@ -11,7 +11,7 @@ from domain.trackers.prose import prose
 
 _Relation = Literal["parent", "blocker", "member"]
 
-_HINT = re.compile(r"part\s+of|blocked[\s-]+by|depends\s+on|\[[ x]\]", re.IGNORECASE)
+_HINTS = ("part", "blocked", "depends", "[ ]", "[x]")
 _PHRASE = re.compile(
     r"(?:#{1,6}\s|[-*+]\s|\d+[.)]\s)?[\s*_]*(?:(part\s+of)|blocked[\s-]+by|depends\s+on)(?![^\W_])[\s*_:]*",
     re.IGNORECASE,
@@ -37,8 +37,7 @@ def linked(issues: Iterable[Issue]) -> list[Issue]:
     named: dict[str, str] = {}
     listed: dict[str, str] = {}
     blockers: dict[str, list[str]] = {}
-    heeded = (issue for issue in issues if (issue.labels or not issue.by_outsider) and _HINT.search(issue.body))
-    for issue in sorted(heeded, key=age):
+    for issue in sorted((issue for issue in issues if issue.labels or not issue.by_outsider), key=age):
         for relation, mention in _mentions(issue.body):
             if (ref := _ref(mention, issue, numbered)) is None or ref == issue.ref:
                 continue
@@ -65,6 +64,9 @@ def age(issue: Issue) -> tuple[int, str]:
 
 def _mentions(body: str) -> Iterator[tuple[_Relation, re.Match[str]]]:
     """A phrase with nothing after it, such as the heading `## Blocked by`, speaks for the list below it."""
+    lowered = body.lower()
+    if not any(hint in lowered for hint in _HINTS):  # Many times quicker than reading its lines.
+        return
     above: _Relation | None = None
     for _, line in prose(body):
         if phrase := _PHRASE.match(line):

@@ -83,3 +83,14 @@ class TestForgejo(TrackerContract):
         assert (await polled(tracker))[ours].parent is None
         site.label(theirs, "epic")
         assert (await polled(tracker))[ours].parent == theirs
+
+    async def test_dependencies_that_were_remembered_are_read_again_when_they_change(self, site, tracker):
+        first, second, ref = site.create("First"), site.create("Second"), site.create("Last")
+        site.block(ref, first)
+        time.sleep(2.05)
+        assert (await polled(tracker))[ref].blockers == (await polled(tracker))[ref].blockers == (first,)
+        owner, name = site.name.split("/")
+        site.api("DELETE", f"/issues/{ref}/dependencies", owner=owner, repo=name, index=int(first))
+        assert (await polled(tracker))[ref].blockers == ()
+        site.block(ref, second)
+        assert (await polled(tracker))[ref].blockers == (second,)

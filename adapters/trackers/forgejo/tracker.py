@@ -1,5 +1,6 @@
 """A Forgejo repository's issues, behind the tracker's port."""
 
+import asyncio
 from collections.abc import Collection
 from datetime import UTC, datetime, timedelta
 from email.utils import parsedate_to_datetime
@@ -57,7 +58,7 @@ class Forgejo:
             for row in rows
         }
         if home.internal_tracker.enable_issue_dependencies:
-            asked = issues.keys() if len(issues) <= FEW else self._for_agents(issues.values())
+            asked = issues.keys() if len(issues) <= FEW else await asyncio.to_thread(self._for_agents, issues.values())
             for row in rows:
                 if (ref := str(row.number)) in asked:
                     issues[ref] = await self._with_blockers(issues[ref], row, home.full_name, now)
