@@ -6,6 +6,7 @@ from datetime import date
 import msgspec
 from msgspec.structs import astuple, replace
 
+from domain.conversations import events as chat
 from domain.costs import Spend
 from domain.tasks.events import TokensUsed
 from domain.usage import Tokens
@@ -28,11 +29,11 @@ _ADD = "ON CONFLICT (workspace, day, kind) DO UPDATE SET " + ", ".join(
 
 async def _fold(db: Database, page: Page) -> None:
     totals: dict[tuple[str, date, str], Tokens] = defaultdict(Tokens)
-    for entry, _, task in page.changes:
-        if isinstance(entry.event, TokensUsed):
-            spend = entry.event.spend
-            kind = msgspec.json.encode(replace(spend, tokens=spend.tokens and Tokens())).decode()
-            totals[task.workspace, entry.at.date(), kind] += spend.tokens or Tokens()
+    used = [(task.workspace, e.at, e.event.spend) for e, _, task in page.changes if isinstance(e.event, TokensUsed)]
+    used += [(e.event.workspace, e.at, e.event.spend) for e in page.entries if isinstance(e.event, chat.TokensUsed)]
+    for workspace, at, spend in used:
+        kind = msgspec.json.encode(replace(spend, tokens=spend.tokens and Tokens())).decode()
+        totals[workspace, at.date(), kind] += spend.tokens or Tokens()
     columns = ("workspace", "day", "kind", *_COUNTS)
     records = [dict(zip(columns, (*key, *astuple(tokens)), strict=True)) for key, tokens in totals.items()]
     await insert(db, "spending", records, _ADD)
@@ -54,4 +55,4 @@ async def by_day(db: Database, workspace: str | None, first: date, last: date) -
     return [(day, replace(spend, tokens=spend.tokens and Tokens(*counts))) for day, spend, counts in found]
 
 
-PROJECTION = Projection("spending", version=1, schema=_SCHEMA, fold=_fold)
+PROJECTION = Projection("spending", version=2, schema=_SCHEMA, fold=_fold)

@@ -113,6 +113,8 @@ def test_tokens_are_counted_and_a_turn_that_reports_none_is_a_gap(workspace):
     cost = chat.get()["cost"]
     assert cost["tokens"]["total"] == 120
     assert "scripted reported no usage" in cost["gaps"]
+    query = "query($w: String) { stats(workspace: $w) { total { cost { tokens { total } } } } }"
+    assert workspace.service.ask(query, w=workspace.name)["total"]["cost"]["tokens"]["total"] == 120
 
 
 def test_a_task_made_of_a_conversation_is_told_it_and_is_merged(service, workspace):
