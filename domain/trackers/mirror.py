@@ -43,7 +43,8 @@ class Survey:
 
     def _ticket(self, issue: Issue, epic: bool) -> Ticket:
         labels = tuple(sorted(one_line(label, 200) for label in issue.labels))
-        unfit = "It is an Epic." if epic else issue.held or unmarked(issue, self._triage)
+        held = issue.held or self._open.get(issue.parent or "", issue).held
+        unfit = "It is an Epic." if epic else unmarked(issue, self._triage) or held
         return Ticket(self._source, issue.ref, issue.url, labels, issue.state == "open", unfit, _has(issue, RESEARCH))
 
     def behind(self, tasks: Mapping[str, Task]) -> list[tuple[int, Issue, Links]]:

@@ -57,11 +57,15 @@ class WriteBack:
         return None
 
     async def _turn_at_the_base(self, task: Task) -> AbstractAsyncContextManager[object]:
-        """Closing a ticket that is a file may commit, which would waste the checks of a merge that is under way."""
+        """Closing a ticket that is a file may commit, which would pass for a running direct Task's work,
+        or waste the checks of a merge."""
         setup = await self._journal.setup()
         if not (task.finished and task.ticket and task.ticket.source.startswith("local-markdown:")):
             return nullcontext()
         scope = Scope(setup, task.workspace)
+        checkout = self._surroundings.lock("checkout", scope.workspace.path)
+        if task.isolation == "direct" or checkout.locked():
+            return checkout
         return self._surroundings.lock(
             "queue", (await self._surroundings.repository(scope)).common_dir, scope.base_branch
         )

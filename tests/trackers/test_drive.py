@@ -156,3 +156,16 @@ def test_a_ticket_queued_by_hand_runs_on_the_text_that_was_queued_or_waits(in_fi
     workspace.set("autoRunner.enabled", True)
     kept.ends()
     assert "changed after it was queued" in edited.ends("ESCALATED")["waitingOn"] and edited.script.turns == []
+
+
+def test_closing_one_direct_ticket_does_not_pass_for_the_work_of_the_next(in_files, workspace, repo):
+    workspace.set("defaults.isolation", "direct")
+    workspace.set("attempts.max", 1)
+    refs = [in_files.write("commit('new', '1')"), in_files.write("time.sleep(0.5)")]
+    repo.git("add", ".scratch")
+    repo.git("commit", "-qm", "Plan")
+    in_files.poll()
+    first, idle = map(in_files.task, refs)
+    idle.ends("ESCALATED")
+    eventually(lambda: first.told("Closed issue"), "the close")
+    assert (repo.git("log", "-2", "--format=%s").splitlines(), repo.status) == (["Close ticket 01", "Write new"], [])

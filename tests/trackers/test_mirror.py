@@ -54,3 +54,9 @@ def test_one_poll_brings_every_task_in_line_and_the_same_poll_again_changes_noth
             if not task.finished:
                 wanted = "ready-for-agent" in labels and "ready-for-human" not in labels and not task.epic
                 assert (task.state is State.READY) == wanted
+
+
+def test_a_member_is_held_with_its_epic():
+    member = Issue("2", "Member", "", "", ("ready-for-agent",), parent="1")
+    survey = Survey("source", Triage(), [Issue("1", "Epic", "", "", held="Blocked elsewhere."), member])
+    assert after(None, survey.create(2, "shop", member)).ticket.not_for_agents == "Blocked elsewhere."

@@ -9,9 +9,9 @@ from msgspec import Struct, field
 from msgspec.structs import replace
 
 from adapters.hosted.client import Client
+from adapters.hosted.issues import gone, held_by
 from adapters.trackers.forgejo import edits, wire
 from domain.errors import NeedsOperatorError
-from domain.text import listing
 from domain.trackers.links import linked
 from domain.trackers.port import RESEARCH, Issue, Triage, marker
 from domain.trackers.prose import slug
@@ -74,7 +74,7 @@ class Forgejo:
         elif row := await self._client.find(self._path(ref), wire.Issue):
             return self._issue(row)
         await self._reach()  # A 404 is also what an account gets that has lost its access.
-        return Issue(ref, "", "", "", state="dropped")
+        return gone(ref)
 
     async def edited_by_outsider(self, ref: str, label: str) -> str | None:
         if ref.startswith(_MILESTONE):
@@ -157,8 +157,7 @@ class Forgejo:
         if len(own) == len(found) and row.updated_at + _SETTLED <= now:  # Its times are whole seconds.
             self._blockers[row.id] = row.updated_at, refs
         foreign = [_name(one) for one in found if one not in own and one.state != "closed"]
-        held = f"Its issue is blocked by {listing(foreign)}, in another repository." if foreign else None
-        return replace(issue, blockers=refs, held=held)
+        return replace(issue, blockers=refs, held=held_by(foreign))
 
 
 def _name(blocker: wire.Issue) -> str:

@@ -7,6 +7,7 @@ from functools import partial
 
 from msgspec.structs import astuple, replace
 
+from adapters.hosted.issues import gone
 from adapters.trackers.files import Files
 from adapters.trackers.markdown.ticket import Ticket, closed, parse
 from domain.errors import NeedsOperatorError
@@ -37,12 +38,12 @@ class LocalMarkdown:
 
     async def poll(self, watched: Collection[str]) -> list[Issue]:
         issues = await asyncio.to_thread(self._issues, await self._read(None))
-        return [*issues, *map(_gone, sorted(set(watched) - {issue.ref for issue in issues}))]
+        return [*issues, *map(gone, sorted(set(watched) - {issue.ref for issue in issues}))]
 
     async def issue(self, ref: str) -> Issue:
         """Only its own file is read, so that a mistake in another does not hold up work that has begun."""
         found = self._issues(await self._read(ref))
-        return replace(found[0], held=None) if found else _gone(ref)
+        return replace(found[0], held=None) if found else gone(ref)
 
     async def edited_by_outsider(self, ref: str, label: str) -> str | None:
         return None
@@ -127,7 +128,3 @@ def _blockers(text: str, feature: str) -> list[str] | None:
         return []
     found = [_BLOCKER.match(part) for part in _NEXT.split(text)]
     return [_within(one[1] or feature, f"{int(one[2]):02}") for one in found if one] if found[0] else None
-
-
-def _gone(ref: str) -> Issue:
-    return Issue(ref, "", "", "", state="dropped")
