@@ -11,7 +11,7 @@ from starlette.routing import BaseRoute
 from api.backend import Backend
 from api.console.asking import ask
 from api.console.render import page, render, url, workspace_of
-from api.console.settings_tabs import OTHER, PROMPTS, TABS, Section, Tab, label_of, section_of
+from api.console.settings_tabs import OTHER, PROMPTS, TABS, Section, Tab, label_of, section_of, shown_when
 from domain.exports.settings import PATTERNS, S3_KEY_ID, S3_SECRET_KEY
 from domain.setup.catalog import SETTINGS
 from domain.setup.commands import rows_of
@@ -19,8 +19,14 @@ from domain.setup.overlay import arrangement
 from domain.setup.scope import Scope
 from domain.setup.setting import Level, Setting, stored
 from domain.setup.settings import HARNESSES
+from domain.trackers.settings import FORGEJO_SECRET, JIRA_SECRET
 
 _EVERY_TAB = "harnesses { name command installed builtIn install profile }"
+_PLACEHOLDERS = {
+    "defaults.model": "The Harness's own",
+    "forge.kind": "Automatic",
+    "tracker.localMarkdown.folder": ".scratch",
+}
 
 
 def routes(backend: Backend) -> list[BaseRoute]:
@@ -35,9 +41,12 @@ def tab_links(scope: Scope, workspace: str | None) -> list[tuple[str, str]]:
 async def _settings(tab: Tab, backend: Backend, request: Request) -> Response:
     workspace = workspace_of(request)
     scope = Scope(await backend.journal.setup(), workspace)
-    declared = "($workspace: String)" if "$workspace" in tab.query else ""
+    asked = f"{_EVERY_TAB} {tab.query} {tab.workspace_query if workspace else ''}"
+    declared = f"($workspace: String{'!' if workspace else ''})" if "$workspace" in asked else ""
+    answer = await ask(backend, f"query{declared} {{ {asked} }}", workspace=workspace)
+    hints = _PLACEHOLDERS | _triage_labels(scope, answer)
     sections = [
-        (section, [_field(scope, setting) for setting in _declared(scope, section)])
+        (section, [_field(scope, setting, hints.get(setting.key)) for setting in _declared(scope, section)])
         for section in tab.sections
         if workspace or not section.workspace_only
     ]
@@ -45,7 +54,8 @@ async def _settings(tab: Tab, backend: Backend, request: Request) -> Response:
         backend,
         request,
         "settings.html",
-        **await ask(backend, f"query{declared} {{ {_EVERY_TAB} {tab.query} }}", workspace=workspace),
+        **answer,
+        token_secrets={"forgejo": scope[FORGEJO_SECRET], "jira": scope[JIRA_SECRET]},
         tab=tab,
         tabs=tab_links(scope, workspace),
         sections=[(section, fields) for section, fields in sections if fields or section.more],
@@ -61,7 +71,14 @@ def _declared(scope: Scope, section: Section) -> list[Setting[Any]]:
     return [one for one in here if section_of(one.key) is section]
 
 
-def _field(scope: Scope, setting: Setting[Any]) -> dict[str, Any]:
+def _triage_labels(scope: Scope, answer: dict[str, Any]) -> dict[str, str]:
+    """What an empty field comes to. For one that is filled in, that is not known."""
+    in_force = answer["tracker"]["triage"] if "tracker" in answer else {}
+    labels = {f"tracker.labels.{role}": label for role, label in in_force.items()}
+    return {key: "Inherit" if scope[SETTINGS[key]] else label for key, label in labels.items()}
+
+
+def _field(scope: Scope, setting: Setting[Any], placeholder: str | None) -> dict[str, Any]:
     """`above` holds the global rows that run beside a Workspace's own."""
     inherits = scope.level is Level.WORKSPACE and Level.GLOBAL in setting.levels
     adds = inherits and (setting.overlay or setting is PATTERNS)
@@ -74,6 +91,7 @@ def _field(scope: Scope, setting: Setting[Any]) -> dict[str, Any]:
     field = {
         "key": setting.key,
         "label": label_of(setting.key),
+        "placeholder": placeholder,
         "schema": setting.schema(),
         "value": stored(value),
         "unset": stored(unset),
@@ -81,4 +99,5 @@ def _field(scope: Scope, setting: Setting[Any]) -> dict[str, Any]:
         "own": scope.source(setting) is scope.level,
         "overrides": inherits and not adds,
     }
-    return field | {"help": setting.help, "json": json.dumps(field)}  # Jinja's tojson would sort a schema's fields.
+    # Jinja's tojson would sort a schema's fields.
+    return field | {"json": json.dumps(field), "help": setting.help, "when": shown_when(setting.key)}

@@ -23,6 +23,7 @@ class Tab:
     title: str
     sections: tuple[Section, ...]
     query: str = ""
+    workspace_query: str = ""
 
 
 _SECRETS = "secrets(workspace: $workspace) { name workspace setAt }"
@@ -58,11 +59,13 @@ TABS = (
         (
             Section("Harnesses", "harnesses", "harnesses"),
             Section("Prices", "prices"),
-            Section("Issue Tracker", "tracker", workspace_only=True),
-            Section("Code Repository", "forge", workspace_only=True),
-            Section("Triage Labels", "triage", workspace_only=True),
+            Section("Issue Tracker", "tracker", "tracker", workspace_only=True),
+            Section("Code Repository", "forge", "forge", workspace_only=True),
+            Section("Triage Labels", "tracker.labels", workspace_only=True),
         ),
         _SECRETS,
+        "tracker(workspace: $workspace) { line problem triage { readyForAgent readyForHuman epic wayfinderMap } }"
+        " codeRepository(workspace: $workspace) { detected name url tokenSecret offersSecret problem }",
     ),
     Tab(
         "/settings/archive",
@@ -119,12 +122,26 @@ _LABELS = {
     "budget.dayTokens": "Tokens a day",
     "prices": "Your own prices",
     "tracker.pollSeconds": "Poll interval (seconds)",
+    "tracker.kind": "Configured Tracker",
+    "tracker.forgejo.tokenSecret": "Token Secret name",
+    "tracker.jira.tokenSecret": "Token Secret name",
+    "forge.kind": "Override",
+    "forge.url": "Home page",
+    "forge.pollSeconds": "Poll interval (seconds)",
+    "forge.syncBase": "Keep the base in step",
     "archive.retention.days": "Keep for (days)",
     "archive.retention.maxMegabytes": "Max total size (MB)",
     "export.enabled": "Export on terminal disposition",
     "export.dispositions": "Dispositions to export",
     "export.s3.forcePathStyle": "Force path-style",
     "export.redaction.patterns": "Added patterns",
+}
+_SHOWN_WHEN = {
+    "tracker.gitlab": {"tracker.kind": "gitlab"},
+    "tracker.forgejo": {"tracker.kind": "forgejo"},
+    "tracker.jira": {"tracker.kind": "jira"},
+    "tracker.jira.email": {"tracker.kind": "jira", "tracker.jira.authMode": "cloud"},
+    "tracker.localMarkdown": {"tracker.kind": "local-markdown"},
 }
 _FAMILIES = {family: section for tab in TABS for section in tab.sections for family in section.keys.split()}
 
@@ -133,6 +150,11 @@ def section_of(key: str) -> Section:
     while key and key not in _FAMILIES:
         key = key.rpartition(".")[0]
     return _FAMILIES.get(key, _UNPLACED)
+
+
+def shown_when(key: str) -> dict[str, str]:
+    """The values that other settings must have for this one to matter."""
+    return _SHOWN_WHEN.get(key) or _SHOWN_WHEN.get(key.rpartition(".")[0], {})
 
 
 def label_of(key: str) -> str:

@@ -219,3 +219,33 @@ def test_a_new_password_signs_the_browser_out_and_in_again(page):
     button(page, "Sign in").click()
     expect(button(page, "Change password")).to_be_visible()
     page.errors[:] = [error for error in page.errors if "401" not in error]  # The stream may try once, signed out.
+
+
+def test_the_trackers_fields_follow_the_choice_and_it_is_verified_as_saved(page, service, workspace, accessible):
+    (workspace.repo.path / "tickets").mkdir()
+    page.goto(f"/settings/integrations?workspace={workspace.name}")
+    expect(page.locator("#resolved")).to_contain_text("Enable mirroring to resolve the tracker")
+    expect(page.locator("#detected")).to_contain_text("None detected from the origin remote")
+    expect(page.get_by_label("Ready for agent")).to_have_attribute("placeholder", "ready-for-agent")
+    kind, token = page.get_by_label("Configured Tracker"), page.get_by_role("group", name="Jira token")
+    expect(token).to_be_hidden()
+
+    kind.select_option("Jira")
+    expect(token).to_contain_text("Not set")
+    expect(row(page, "tracker.jira.projectKey")).to_contain_text("(required)")
+    page.get_by_label("Email").fill("ada@example.com")
+    page.get_by_label("Auth mode").select_option("Data Center")
+    expect(page.get_by_label("Email")).to_be_hidden()
+    accessible(page)
+
+    kind.select_option("Local Markdown")
+    page.get_by_label("Folder").fill("tickets")
+    page.get_by_role("switch", name="Enabled").check()
+    expect(button(page, "Verify tracker")).to_be_disabled()
+    save(page)
+    expect(page.locator("#resolved")).to_contain_text("Resolved: Local Markdown via Configured")
+    assert setting(service, "tracker.jira.email", workspace) is None, "What is out of sight is not saved."
+    button(page, "Verify tracker").click()
+    expect(page.locator("output").first).to_contain_text("Verified")
+    button(page, "Verify repository").click()
+    expect(page.locator("output.bad")).to_contain_text("origin")

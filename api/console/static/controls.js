@@ -9,7 +9,7 @@ const NAMES = {
   "Route.name": "Label", "Pattern.regex": "Regular expression", "Harness.defaultModel": "Default Model",
   "Price.key": "Model", env: "Environment", Pair: "entrant", Critic: "Critic",
   "pull-request": "Open a pull request", "leave-branch": "Leave the branch", merge: "Merge automatically",
-  github: "GitHub", gitlab: "GitLab", "local-markdown": "Local Markdown", "data-center": "Data Center", git: "git",
+  auto: "Inherit (automatic)", labels: "Labelled issues", github: "GitHub", gitlab: "GitLab", "local-markdown": "Local Markdown", "data-center": "Data Center", git: "git",
 };
 
 export function words(name) {

@@ -7,7 +7,6 @@ import { button } from "./rows.js";
 const SET = "mutation($key: String!, $value: JSON, $workspace: String) { setSetting(key: $key, value: $value, workspace: $workspace) { key } }";
 const RESET = "mutation($key: String!, $workspace: String) { resetSetting(key: $key, workspace: $workspace) { key } }";
 const TEXT_RULES = { name: "Use up to 64 letters, digits, '.', '_' or '-'.", id: "Use small letters, digits and dashes." };
-const PLACEHOLDERS = { "defaults.model": "The Harness's own" };
 const workspace = document.body.dataset.workspace || null;
 
 export class Setting {
@@ -47,8 +46,7 @@ export class Setting {
   }
 
   show(value, own) {
-    const { key, label, schema, above, overrides } = this.saved;
-    const placeholder = this.saved.placeholder ?? PLACEHOLDERS[key];
+    const { key, label, schema, above, overrides, placeholder } = this.saved;
     this.own = own;
     this.control = control(schema, value, { name: key, label, above, placeholder });
     const beside = above.filter((row) => !row.name).map(describe);

@@ -9,7 +9,8 @@ import { saveBar } from "./savebar.js";
 import { Setting } from "./setting.js";
 
 const settings = [...document.querySelectorAll("[data-setting]")].map((row) => new Setting(row));
-const edited = () => settings.filter((setting) => setting.dirty);
+const edited = () => settings.filter((setting) => setting.dirty && !setting.row.hidden);
+const valueOf = (key) => settings.find((setting) => setting.saved.key === key).control.read();
 
 const tellBar = saveBar({
   async save() {
@@ -21,12 +22,15 @@ const tellBar = saveBar({
     return refused.length;
   },
   discard() {
-    for (const setting of edited()) setting.load();
+    for (const setting of settings) if (setting.dirty) setting.load();
     update();
   },
 });
 
 function update() {
+  for (const row of document.querySelectorAll("[data-when]")) {
+    row.hidden = Object.entries(JSON.parse(row.dataset.when)).some(([key, value]) => valueOf(key) !== value);
+  }
   const edits = edited();
   for (const setting of settings) setting.mark();
   tellBar(edits.length, edits.filter((setting) => setting.refused).length);
@@ -42,14 +46,15 @@ document.addEventListener("refreshed", () => {
   for (const setting of settings) setting.follow();
   update();
 });
-refreshOn(({ type }) => /^(secret|channel|tracker|notification)/.test(type));
+refreshOn(({ type }) => /^(secret|channel|tracker|forge|notification)/.test(type));
 update();
 
 on("click", "[data-probe]", (probe) =>
   act(probe, async () => {
     const output = Object.assign(probe.nextElementSibling, { className: "muted", value: "Trying…" });
     const answer = await graphql(probe.dataset.probe, JSON.parse(probe.dataset.variables)).catch(({ message }) => [{ message }]);
-    const [{ ok, message }] = Object.values(answer);
+    const [result] = Object.values(answer);
+    const { ok, message } = typeof result === "string" ? { ok: true, message: result } : result;
     Object.assign(output, { className: ok ? "good toned" : "bad toned", value: message ?? probe.dataset.good });
   }),
 );
