@@ -24,7 +24,9 @@ def routes(backend: Backend) -> list[BaseRoute]:
 
 
 async def _operations(backend: Backend, request: Request) -> Response:
-    async with backend.views.read() as db:
-        holders = await fleet.with_worktrees(db, workspace_of(request), _WORKTREES)
+    holders = None
+    if not backend.supervisor.health["views"].error:  # Reading would wait for them, and this page is where that shows.
+        async with backend.views.read() as db:
+            holders = await fleet.with_worktrees(db, workspace_of(request), _WORKTREES)
     answer = await ask(backend, _QUERY)
     return await render(backend, request, "operations.html", holders=holders, most=_WORKTREES, **answer)

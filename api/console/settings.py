@@ -13,6 +13,7 @@ from api.console.asking import ask
 from api.console.render import page, render, url, workspace_of
 from api.console.settings_tabs import OTHER, PROMPTS, TABS, Section, Tab, label_of, section_of, shown_when
 from domain.exports.settings import PATTERNS, S3_KEY_ID, S3_SECRET_KEY
+from domain.forges.address import NAMES
 from domain.setup.catalog import SETTINGS
 from domain.setup.commands import rows_of
 from domain.setup.overlay import arrangement
@@ -55,6 +56,7 @@ async def _settings(tab: Tab, backend: Backend, request: Request) -> Response:
         request,
         "settings.html",
         **answer,
+        forges=NAMES,
         token_secrets={"forgejo": scope[FORGEJO_SECRET], "jira": scope[JIRA_SECRET]},
         tab=tab,
         tabs=tab_links(scope, workspace),
@@ -73,7 +75,7 @@ def _declared(scope: Scope, section: Section) -> list[Setting[Any]]:
 
 def _triage_labels(scope: Scope, answer: dict[str, Any]) -> dict[str, str]:
     """What an empty field comes to. For one that is filled in, that is not known."""
-    in_force = answer["tracker"]["triage"] if "tracker" in answer else {}
+    in_force = answer.get("tracker", {}).get("triage") or {}
     labels = {f"tracker.labels.{role}": label for role, label in in_force.items()}
     return {key: "Inherit" if scope[SETTINGS[key]] else label for key, label in labels.items()}
 

@@ -4,7 +4,9 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.database import connect
 from tests.support.service import AGENT
+from tests.support.waiting import eventually
 
 HOSTILE = "<img src=x onerror=alert(1)>"
 
@@ -126,3 +128,17 @@ def test_operations_runs_a_job_resumes_a_harness_and_keeps_keys(page, service, w
 )
 def test_a_mistyped_address_says_what_is_wrong(service, address, reason):
     assert reason in service.http.get(address).text
+
+
+def test_operations_opens_while_the_views_are_failing_and_rebuilds_them(open_console, own_service):
+    with connect(own_service) as db:
+        db.execute("DROP TABLE harmonic_views.event_index")
+    own_service.set("attempts.max", 2)
+    eventually(lambda: any(one["error"] for one in own_service.ask("{ processes { error } }")), "a failure")
+    page = open_console(own_service)
+    page.goto("/operations")
+    expect(page.locator("#process-views")).to_contain_text("event_index")
+    page.get_by_role("button", name="Rebuild views").click()
+    page.locator("#confirm").get_by_role("button", name="Rebuild views").click()
+    expect(page.locator(".toast")).to_have_text("The views are rebuilt.")
+    assert own_service.ask('{ events(types: ["setting.changed"]) { nodes { position } } }')["nodes"]

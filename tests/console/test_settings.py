@@ -1,8 +1,11 @@
+import itertools
 import shutil
 
+import msgspec
 import pytest
 from playwright.sync_api import expect
 
+from api.console.settings_tabs import OTHER, label_of, section_of
 from tests.support.receiver import Receiver
 from tests.support.service import AGENT, Service
 
@@ -249,3 +252,42 @@ def test_the_trackers_fields_follow_the_choice_and_it_is_verified_as_saved(page,
     expect(page.locator("output").first).to_contain_text("Verified")
     button(page, "Verify repository").click()
     expect(page.locator("output.bad")).to_contain_text("origin")
+
+
+def test_a_setting_that_the_console_has_never_heard_of_gets_a_place_a_label_and_a_control(page):
+    class Box(msgspec.Struct, rename="camel", tag="box", tag_field="kind"):
+        image: str
+        memory_limit: int | None = None
+        mounts: dict[str, list[str]] = {}
+
+    class Bare(msgspec.Struct, tag="bare", tag_field="kind"):
+        quiet: bool = False
+
+    assert (section_of("sandbox.idleSeconds"), label_of("sandbox.idleSeconds")) == (
+        OTHER.sections[0],
+        "Sandbox idle (seconds)",
+    )
+    page.goto("/settings")
+    values = [
+        (Box | Bare | None, {"kind": "box", "image": "debian", "memoryLimit": 2, "mounts": {"a": ["b", "c"]}}),
+        (list[Box | Bare], [{"kind": "bare", "quiet": True}]),
+        (dict[str, float], {"a": 0.5}),
+        (list[int], [3, 1]),
+        (tuple[int, str], [1, "a"]),
+        (int | str, "ten"),
+        (bool | None, None),
+    ]
+    read = "async ([schema, value]) => (await import('/static/controls.js')).control(schema, value, {}).read()"
+    for kind, value in values:
+        assert page.evaluate(read, [msgspec.json.schema(kind), value]) == value
+
+
+def test_a_command_reads_back_as_the_words_that_it_was_shown_from(page):
+    page.goto("/settings")
+    words = ["a", "", "a b", "it's", '"', "$HOME", "*", "x=1", "a\nb", "é", "\\", "&&", "sh", "-c"]
+    commands = [list(three) for three in itertools.product(words, repeat=3)]
+    there_and_back = """async commands => {
+        const { toArgv, toLine } = await import('/static/argv.js');
+        return commands.map(argv => toArgv(toLine(argv)));
+    }"""
+    assert page.evaluate(there_and_back, commands) == commands

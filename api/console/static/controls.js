@@ -34,6 +34,7 @@ export function control(schema, value, place) {
   if (options.every((one) => one.properties) && (nullable || options.length > 1)) return either(options, value, place);
   if (options.length > 1) return asJson(value, place);
   if (/(^|\.)harness$/.test(place.name)) return harness(value, place);
+  if (place.name === "defaults.model") return anyModel(value, place);
   if (shape.enum) return choice(shape.enum.filter((one) => one !== null).map((one) => [one, words(one)]), value, place);
   if (shape.type === "boolean") return nullable ? choice([[true, "Yes"], [false, "No"]], value, place) : toggle(value, place);
   if (shape.type === "integer" || shape.type === "number") return number(shape, value, place);
@@ -82,6 +83,15 @@ function harness(value, place) {
   const known = harnesses().sort((a, b) => b.installed - a.installed);
   const pairs = known.map(({ name, installed }) => [name, installed ? name : `${name} (not installed)`]);
   return choice(pairs, value, { ...place, placeholder: "The first that is installed" });
+}
+
+function anyModel(value, place) {
+  const known = harnesses().flatMap(({ name, installed, profile }) =>
+    (installed ? (profile.models ?? []) : []).map((one) => element("option", { value: one }, name)),
+  );
+  const { node, read } = text(value, place);
+  node.setAttribute("list", "known-models");
+  return { node: element("span", { class: "model" }, node, element("datalist", { id: "known-models" }, ...known)), read };
 }
 
 /** Follows the Harness beside it. One with no list of Models takes any. */

@@ -7,6 +7,7 @@ import { button } from "./rows.js";
 const SET = "mutation($key: String!, $value: JSON, $workspace: String) { setSetting(key: $key, value: $value, workspace: $workspace) { key } }";
 const RESET = "mutation($key: String!, $workspace: String) { resetSetting(key: $key, workspace: $workspace) { key } }";
 const TEXT_RULES = { name: "Use up to 64 letters, digits, '.', '_' or '-'.", id: "Use small letters, digits and dashes." };
+const CHANGED_ELSEWHERE = "This was changed elsewhere while you edited it. Saving replaces that change; Discard shows it.";
 const workspace = document.body.dataset.workspace || null;
 
 export class Setting {
@@ -30,13 +31,16 @@ export class Setting {
   /** Takes in what was saved elsewhere, unless that would drop an edit. */
   follow() {
     if (this.source === this.row.dataset.setting) return;
-    if (!this.dirty) return this.load();
-    this.source = this.row.dataset.setting;
-    this.complain("This was changed elsewhere while you edited it. Saving replaces that change; Discard shows it.");
+    if (this.dirty) return this.source && this.complain(CHANGED_ELSEWHERE);
+    const inputs = () => [...this.editor.querySelectorAll("input, select, textarea, button")];
+    const focused = inputs().indexOf(document.activeElement);
+    this.load();
+    inputs()[focused]?.focus({ preventScroll: true });
   }
 
   get dirty() {
-    if (JSON.stringify(this.control.read()) !== this.first || this.fields.querySelector("input:invalid[type=number]")?.validity.badInput) return true;
+    const garbled = [...this.fields.querySelectorAll("input")].some(({ validity }) => validity.badInput);
+    if (garbled || JSON.stringify(this.control.read()) !== this.first) return true;
     // Typing the default back in is no edit. Turning Override on is one.
     return this.own !== this.saved.own && (this.saved.overrides || !this.own);
   }
@@ -98,7 +102,8 @@ export class Setting {
       return this.explain(error.message), false;
     }
     if (JSON.stringify(this.control.read()) === JSON.stringify(value)) this.own = sets; // Else it was edited meanwhile.
-    [this.first, this.saved.own] = [JSON.stringify(value), sets];
+    [this.first, this.saved.own, this.source] = [JSON.stringify(value), sets, null];
+    this.complain(null);
     return true;
   }
 
