@@ -58,11 +58,11 @@ TABS = (
         "/settings/integrations",
         "Integrations",
         (
-            Section("Harnesses", "harnesses", "harnesses"),
-            Section("Prices", "prices"),
             Section("Issue Tracker", "tracker", "tracker", workspace_only=True),
             Section("Code Repository", "forge", "forge", workspace_only=True),
             Section("Triage Labels", "tracker.labels", workspace_only=True),
+            Section("Harnesses", "harnesses", "harnesses"),
+            Section("Prices", "prices"),
         ),
         _SECRETS,
         "tracker(workspace: $workspace) { line problem triage { readyForAgent readyForHuman epic wayfinderMap } }"
@@ -90,8 +90,12 @@ TABS = (
     Tab(
         "/settings/security",
         "Security",
-        (Section("Operator password", more="password"), Section("Secrets", more="secrets")),
-        _SECRETS + " hasPassword",
+        (
+            Section("Operator password", more="password"),
+            Section("Permission rules", more="rules"),
+            Section("Secrets", more="secrets"),
+        ),
+        _SECRETS + " hasPassword permissionRules(workspace: $workspace) { workspace kind }",
     ),
     Tab(
         "/settings/workspaces",

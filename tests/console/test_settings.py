@@ -291,3 +291,12 @@ def test_a_command_reads_back_as_the_words_that_it_was_shown_from(page):
         return commands.map(argv => toArgv(toLine(argv)));
     }"""
     assert page.evaluate(there_and_back, commands) == commands
+
+
+def test_a_permission_rule_is_listed_and_revoked_after_asking(page, service, workspace):
+    workspace.set("conversations.permissionRules", ["read", "edit"])
+    page.goto("/settings/security")
+    button(row(page, f"rule-{workspace.name}-edit"), "Revoke").click()
+    button(page.locator("#confirm"), "Revoke").click()
+    expect(row(page, f"rule-{workspace.name}-edit")).to_have_count(0)
+    assert setting(service, "conversations.permissionRules", workspace) == ["read"]

@@ -46,8 +46,9 @@ function cardOf({ id, part, condition, alternatives, includedBy, inPreview }, ed
   );
   const classes = ["part", includedBy && "included", !inPreview && "left-out", workspace && !modified && "inherited"];
   const faults = problems.map((problem) => element("p", { class: "bad toned", role: "alert" }, ...ticks(problem)));
+  const unseen = open && !inPreview ? element("p", {}, element("small", {}, "The sample conditions leave this part out of the preview.")) : null;
   const attributes = { id, class: classes.filter(Boolean).join(" "), "data-part": part.key, role: "group", "aria-label": part.name };
-  return element("div", attributes, head, open ? editorOf(id, part, modified) : null, ...faults, part.kind === "PER_CRITIC" ? toCritics() : null);
+  return element("div", attributes, head, open ? editorOf(id, part, modified) : null, ...faults, unseen, part.kind === "PER_CRITIC" ? toCritics() : null);
 }
 
 function toCritics() {
