@@ -73,6 +73,13 @@ async def copy_ignored(worktree: Worktree, patterns: Sequence[str]) -> None:
     await ignore(worktree, [_literal(name) for name in set(names) & await untracked(worktree)])
 
 
+async def copy_hooks(worktree: Worktree) -> None:
+    """Tools such as husky keep hooks in an ignored folder of the checkout. Without it here, git would skip them."""
+    folder = await worktree.repository.configured("core.hooksPath")
+    if folder and not folder.startswith(("/", "~", "..", ".git/")):
+        await copy_ignored(worktree, [f"{folder.rstrip('/')}/**"])
+
+
 async def untracked(worktree: Worktree) -> set[str]:
     return set(await _listed(worktree.git))
 

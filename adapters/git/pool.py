@@ -11,6 +11,7 @@ from contextlib import asynccontextmanager, suppress
 from itertools import count
 from pathlib import Path
 
+from adapters.git import furnish
 from adapters.git.command import GitError
 from adapters.git.repository import Repository
 from adapters.git.worktree import Worktree
@@ -96,6 +97,7 @@ class Pool:
         try:
             if not await self._recycle(worktree, switch, caches):
                 await self._create(worktree, switch)
+            await furnish.copy_hooks(worktree)
             yield worktree
         finally:
             self._busy.discard(worktree.path)

@@ -64,6 +64,11 @@ class Repository:
                 return None
         return await self.git.answer("rev-parse", "--verify", "--quiet", "--end-of-options", revision)
 
+    async def configured(self, key: str) -> str | None:
+        if self.library is None:
+            return await self.git.answer("config", key)
+        return self.library.config[key] if key in self.library.config else None  # noqa: SIM401 - it is no dict
+
     async def tip(self, branch: str) -> str | None:
         ref = f"refs/heads/{branch}"
         return await self.resolve(ref) if pygit2.reference_is_valid_name(ref) else None

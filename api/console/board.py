@@ -11,7 +11,7 @@ from api.backend import Backend
 from api.console.cards import NEEDS_A_PERSON, Card
 from api.console.render import fragment, page, render, workspace_of
 from api.events import whole_number
-from api.graphql.board import _around
+from api.graphql.board import around_at
 from domain.errors import HarmonicError, unknown
 from domain.log import within
 from domain.setup.scope import Scope
@@ -104,7 +104,7 @@ async def _view(backend: Backend, request: Request, shown: Selection) -> dict[st
             if counts[state]
         }
         known = {task.id: task for found in slices.values() for _, task in found.edges}
-        around = await _around(db, known.values(), shown.as_of)
+        around = await around_at(db, known.values(), shown.as_of)
     cards = [Card.of(task, shown.setup, around) for task in known.values()]
     more = {state: found.edges[-1][0] for state, found in slices.items() if found.more}
     filters = {"workspace": shown.workspace, "search": shown.search, "harness": shown.harness}

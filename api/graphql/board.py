@@ -25,7 +25,7 @@ AsOf = Annotated[Position | None, strawberry.argument(description="Answer as a r
 Search = Annotated[str | None, strawberry.argument(description="Words that the title must all hold, or #ID.")]
 
 
-async def _around(db: Database, shown: Collection[state.Task], as_of: int | None) -> Around:
+async def around_at(db: Database, shown: Collection[state.Task], as_of: int | None) -> Around:
     if as_of is None:
         return await Around.read(db, shown)
     if not (ready := [task for task in shown if task.state is State.READY]):
@@ -38,7 +38,7 @@ async def _around(db: Database, shown: Collection[state.Task], as_of: int | None
 async def _page(
     db: Database, found: Slice[state.Task], after: str | None, setup: Setup, as_of: int | None = None
 ) -> Connection[Task]:
-    around = await _around(db, [task for _, task in found.edges], as_of)
+    around = await around_at(db, [task for _, task in found.edges], as_of)
     return connection(found, after, lambda task: Task.of(task, setup, around))
 
 
@@ -80,7 +80,7 @@ class Query:
                 return None
             if as_of is None:
                 return Task.of(task, await backend.journal.setup())
-            return Task.of(task, setup, await _around(db, [task], as_of))
+            return Task.of(task, setup, await around_at(db, [task], as_of))
 
     @strawberry.field(description="Tasks by id, of one Workspace or of all.")
     async def tasks(

@@ -148,8 +148,10 @@ class Task:
 
     @strawberry.field
     def model(self) -> str | None:
-        chosen = self._plan or routing.applying(self.task, self._scope)
-        return chosen.model if chosen else self._scope[MODEL]
+        if self._plan:
+            return self.task.attempt.model
+        route = routing.applying(self.task, self._scope)
+        return route.model if route else self._scope[MODEL]
 
     @strawberry.field
     def routing_label(self) -> RoutingLabel | None:

@@ -98,8 +98,8 @@ def head_of(task: Task) -> str:
 
 
 def order(task: Task, step: Step, *, repeated: bool = False) -> Events:
-    if task.pausing:
-        return [e.TaskPaused(after_a_break(task, step))]
+    if task.pausing:  # What the checks so far built is gone by then, so they start over.
+        return [e.TaskPaused(after_a_break(task, Verify(0) if isinstance(step, Verify) else step))]
     unready = task.attempt.plan.setup and not task.furnished and not task.attempt.conflicts
     if unready and isinstance(step, Turn | Verify):
         step = Furnish(step)

@@ -182,6 +182,13 @@ class Attempt(Value, frozen=True):
     extra_minutes: float = 0
 
     @property
+    def model(self) -> str | None:
+        """The one that did most of the agent's work, by the name that the agent gives it; else the one asked for."""
+        served = [spend for spend in self.spending if spend.critic is None and spend.model and spend.tokens]
+        most = max(served, key=lambda spend: spend.tokens.total if spend.tokens else 0, default=None)
+        return most.model if most else self.plan.model
+
+    @property
     def taken(self) -> Candidate:
         """The candidate, for the steps that come after one was taken."""
         assert self.candidate

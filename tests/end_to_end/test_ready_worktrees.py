@@ -103,3 +103,14 @@ def test_a_signer_that_fails_or_hangs_stops_the_merge_and_loses_nothing(workspac
     task.send("acceptTask")
     task.ends()
     assert repo.read("x") == "x" and "gpgsig" in repo.git("cat-file", "commit", "HEAD")
+
+
+def test_hooks_in_an_ignored_folder_run_in_worktrees_too(workspace, repo, tmp_path):
+    repo.write(".husky/_/.gitignore", "*")
+    for hook in ("pre-commit", "pre-merge-commit"):
+        repo.write(f".husky/_/{hook}", f"#!/bin/sh\necho {hook} >> {tmp_path}/ran\n")
+        (repo.path / ".husky/_" / hook).chmod(0o755)
+    repo.git("config", "core.hooksPath", ".husky/_")
+    workspace.task("write('x', 'x')").ends()
+    assert (tmp_path / "ran").read_text().split() == ["pre-commit", "pre-merge-commit"]
+    assert repo.git("diff", "--name-only", "HEAD^", "HEAD") == "x"

@@ -192,3 +192,16 @@ def test_a_setting_can_deny_a_kind_of_tool_or_send_it_to_the_operator(workspace,
     workspace.service.cli("task", "allow", task.id)
     task.ends()
     assert repo.read("x") == "yes no yes"
+
+
+def test_a_pause_between_two_checks_does_not_cost_the_second_what_the_first_built(workspace, gate):
+    workspace.check(f"{gate.shell}; touch built", "build")
+    workspace.check("test -f built", "tests")
+    task = workspace.task("turn == 1 and commit('x', 'x')")
+    gate.reached()
+    task.send("pauseTask")
+    gate.open()
+    task.ends("PAUSED")
+    task.send("resumeTask")
+    task.ends()
+    assert task.outcomes == ["passed"]
