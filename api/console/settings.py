@@ -12,6 +12,7 @@ from api.backend import Backend
 from api.console.asking import ask
 from api.console.render import page, render, url, workspace_of
 from api.console.settings_tabs import OTHER, PROMPTS, TABS, Section, Tab, label_of, section_of, shown_when
+from domain.conversations.settings import RULES
 from domain.exports.settings import PATTERNS, S3_KEY_ID, S3_SECRET_KEY
 from domain.forges.address import NAMES
 from domain.setup.catalog import SETTINGS
@@ -68,8 +69,8 @@ async def _settings(tab: Tab, backend: Backend, request: Request) -> Response:
 
 
 def _declared(scope: Scope, section: Section) -> list[Setting[Any]]:
-    """Harnesses have commands of their own, which refuse to remove one that is in use."""
-    here = (one for one in SETTINGS.values() if scope.level in one.levels and one is not HARNESSES)
+    """Harnesses and permission rules have commands of their own, which guard their removal."""
+    here = (one for one in SETTINGS.values() if scope.level in one.levels and one not in (HARNESSES, RULES))
     return [one for one in here if section_of(one.key) is section]
 
 

@@ -15,6 +15,7 @@ class Section:
     keys: str = ""
     more: str | None = None
     workspace_only: bool = False
+    own_panel: bool = False
 
 
 @dataclass(frozen=True)
@@ -63,6 +64,7 @@ TABS = (
             Section("Triage Labels", "tracker.labels", workspace_only=True),
             Section("Harnesses", "harnesses", "harnesses"),
             Section("Prices", "prices"),
+            Section("Teams", "teams"),
         ),
         _SECRETS,
         "tracker(workspace: $workspace) { line problem triage { readyForAgent readyForHuman epic wayfinderMap } }"
@@ -92,7 +94,7 @@ TABS = (
         "Security",
         (
             Section("Operator password", more="password"),
-            Section("Permission rules", more="rules"),
+            Section("Permission rules", more="rules", own_panel=True),
             Section("Secrets", more="secrets"),
         ),
         _SECRETS + " hasPassword permissionRules(workspace: $workspace) { workspace kind }",
@@ -126,6 +128,9 @@ _LABELS = {
     "budget.taskTokens": "Tokens a Task",
     "budget.dayDollars": "Dollars a day",
     "budget.dayTokens": "Tokens a day",
+    "teams.defaultModel": "Default Model",
+    "teams.roots": "Folders that may be granted",
+    "teams.vm": "Virtual machine",
     "prices": "Your own prices",
     "tracker.pollSeconds": "Poll interval (seconds)",
     "tracker.kind": "Configured Tracker",

@@ -9,6 +9,7 @@ from api.console.settings_tabs import OTHER, label_of, section_of
 from tests.support.receiver import Receiver
 from tests.support.service import AGENT, Service
 
+APART = ("prompts.", "harnesses", "conversations.permissionRules")
 TABS = ("", "/verification", "/integrations", "/archive", "/notifications", "/security", "/workspaces", "/other")
 
 
@@ -53,7 +54,7 @@ def test_every_setting_has_a_control_on_one_tab_and_every_tab_is_accessible(page
             if bool(name) == (tab != "/integrations"):
                 accessible(page)
         declared = [one["key"] for one in service.ask("query($w: String) { settings(workspace: $w) { key } }", w=name)]
-        assert sorted(shown) == sorted(key for key in declared if key.split(".")[0] not in ("prompts", "harnesses"))
+        assert sorted(shown) == sorted(key for key in declared if not key.startswith(APART))
 
 
 def test_a_workspace_overrides_a_global_value_and_goes_back_to_it(page, service, workspace):
@@ -296,7 +297,26 @@ def test_a_command_reads_back_as_the_words_that_it_was_shown_from(page):
 def test_a_permission_rule_is_listed_and_revoked_after_asking(page, service, workspace):
     workspace.set("conversations.permissionRules", ["read", "edit"])
     page.goto("/settings/security")
-    button(row(page, f"rule-{workspace.name}-edit"), "Revoke").click()
+    revoke = button(page, f"Revoke edit in {workspace.name}")
+    revoke.click()
     button(page.locator("#confirm"), "Revoke").click()
-    expect(row(page, f"rule-{workspace.name}-edit")).to_have_count(0)
+    expect(revoke).to_have_count(0)
     assert setting(service, "conversations.permissionRules", workspace) == ["read"]
+
+
+def test_a_critic_that_is_a_team_stays_one_while_its_list_is_edited(page, service, workspace):
+    panel = {"kind": "critic", "name": "panel", "team": "reviewers"}
+    workspace.set("epicChecks", [panel])
+    page.goto(f"/settings/verification?workspace={workspace.name}")
+    checks = row(page, "epicChecks")
+    expect(checks.get_by_role("textbox", name="Team")).to_have_value("reviewers")
+    button(checks, "Add Critic").click()
+    checks.get_by_label("Name").last.fill("second")
+    save(page)
+    second = {"kind": "critic", "name": "second", "harness": "scripted"}
+    assert setting(service, "epicChecks", workspace) == [panel, second]
+
+    checks.get_by_role("combobox", name="Harness").first.select_option("careful")
+    save(page)
+    changed = {"kind": "critic", "name": "panel", "harness": "careful", "model": "large"}
+    assert setting(service, "epicChecks", workspace) == [changed, second]

@@ -4,10 +4,10 @@ import { toArgv, toLine } from "./argv.js";
 import { element } from "./dom.js";
 import { rows } from "./rows.js";
 
-const UP_FRONT = new Set(["model", "prompt", "models", "defaultModel", "cacheRead", "cacheWrite"]);
+const UP_FRONT = new Set(["harness", "team", "model", "prompt", "models", "defaultModel", "cacheRead", "cacheWrite"]);
 const NAMES = {
   "Route.name": "Label", "Pattern.regex": "Regular expression", "Harness.defaultModel": "Default Model",
-  "Price.key": "Model", env: "Environment", Pair: "entrant", Critic: "Critic",
+  "Price.key": "Model", baseUrl: "Base URL", openai: "OpenAI", kvm: "KVM", env: "Environment", Pair: "entrant", Critic: "Critic",
   "pull-request": "Open a pull request", "leave-branch": "Leave the branch", merge: "Merge automatically",
   auto: "Inherit (automatic)", labels: "Labelled issues", github: "GitHub", gitlab: "GitLab", "local-markdown": "Local Markdown", "data-center": "Data Center", git: "git",
 };
@@ -82,6 +82,7 @@ function choice(pairs, value, { label, nullable, placeholder }) {
 function harness(value, place) {
   const known = harnesses().sort((a, b) => b.installed - a.installed);
   const pairs = known.map(({ name, installed }) => [name, installed ? name : `${name} (not installed)`]);
+  if (place.orTeam) pairs.push(["", "None: a team reviews"]);
   return choice(pairs, value, { ...place, placeholder: "The first that is installed" });
 }
 
@@ -176,13 +177,16 @@ function labelled(name, label, { node }) {
 
 function record(shape, value, { defs, tagged }) {
   const [front, back, made] = [[], [], {}];
+  const orTeam = "harness" in shape.properties && "team" in shape.properties;
   for (const [name, schema] of Object.entries(shape.properties)) {
     if (name === "kind" && kindOf(shape)) continue;
     const label = NAMES[`${shape.title}.${name}`] ?? words(name);
-    const [required, given] = [shape.required?.includes(name), name in value ? value[name] : schema.default];
-    made[name] = name === "model" && made.harness ? model(made.harness, given, label) : control(schema, given, { name, label, defs, required });
+    const required = shape.required?.includes(name);
+    const given = name in value || (name === "harness" && !value.team) ? value[name] : schema.default;
+    made[name] = name === "model" && made.harness ? model(made.harness, given, label) : control(schema, given, { name, label, defs, required, orTeam });
     (required || UP_FRONT.has(name) ? front : back).push(labelled(name, label, made[name]));
   }
+  if (orTeam) teamOrModel(made, front);
   const kind = kindOf(shape);
   if (tagged) front.unshift(element("span", { class: `badge ${kind === "critic" ? "accent" : "info"}` }, words(kind)));
   const more = element("details", {}, element("summary", {}, "More"), element("div", { class: "record" }, ...back));
@@ -191,6 +195,17 @@ function record(shape, value, { defs, tagged }) {
     return { ...(kind && { kind }), ...Object.fromEntries(given.filter(([name, one]) => one !== shape.properties[name].default)) };
   };
   return { node: element("div", { class: "record" }, ...front, back.length ? more : null), read };
+}
+
+/** A Critic with no Harness names a team, where it would name a Model. */
+function teamOrModel(made, fields) {
+  const [team, model] = ["team", "model"].map((name) => fields.find(({ dataset }) => dataset.field === name));
+  const named = made.team;
+  const show = () => (model.hidden = !(team.hidden = Boolean(made.harness.read())));
+  made.team = { read: () => (team.hidden ? null : named.read()) };
+  made.harness.node.addEventListener("input", show);
+  fields.splice(fields.indexOf(model), 0, ...fields.splice(fields.indexOf(team), 1));
+  show();
 }
 
 /** One of several kinds of record, or none. The fields follow the choice. */
