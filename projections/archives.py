@@ -11,6 +11,7 @@ _SCHEMA = """
 CREATE TABLE archives (
     task int PRIMARY KEY,
     workspace text NOT NULL,
+    parent int,                 -- the best-of-N Task that it is an entrant of
     files int NOT NULL,
     size bigint NOT NULL,
     ended boolean NOT NULL,
@@ -21,7 +22,7 @@ CREATE TABLE archives (
 );
 """
 _UPDATING = """ON CONFLICT (task) DO UPDATE SET files = excluded.files, size = excluded.size, ended = excluded.ended,
-    ended_at = coalesce(excluded.ended_at, archives.ended_at)"""
+    parent = excluded.parent, ended_at = coalesce(excluded.ended_at, archives.ended_at)"""
 _SIZE = "size - coalesce(pruned_size, 0)"
 _ENDED_AT = "CASE WHEN ended THEN ended_at END"
 _COLUMNS = f"task, workspace, greatest(files - coalesce(pruned_files, 0), 0), {_SIZE}, {_ENDED_AT}, pruned_at"
@@ -47,6 +48,7 @@ async def _fold(db: Database, page: Page) -> None:
         {
             "task": task.id,
             "workspace": task.workspace,
+            "parent": task.parent,
             "files": len(task.files),
             "size": sum(file.size for file in task.files),
             "ended": task.finished,
@@ -84,7 +86,10 @@ async def listed(db: Database, workspace: str | None, first: int, after: str | N
 async def kept(db: Database) -> list[Kept]:
     awaited = """EXISTS (SELECT FROM exports WHERE task = a.task AND status IN ('exporting', 'retrying'))
         OR coalesce((SELECT status = 'failed' FROM exports WHERE task = a.task ORDER BY id DESC LIMIT 1), false)"""
-    query = f"SELECT task, workspace, {_SIZE}, {_ENDED_AT}, {awaited} FROM archives a WHERE {_SIZE} > 0"
+    # An entrant's record is what its best-of-N Task is decided on, so it ends no sooner than that Task does.
+    ended_at = """(SELECT CASE WHEN bool_and(ended) THEN max(ended_at) END FROM archives
+        WHERE task IN (a.task, a.parent))"""
+    query = f"SELECT task, workspace, {_SIZE}, {ended_at}, {awaited} FROM archives a WHERE {_SIZE} > 0"
     return [Kept(*row) for row in await rows(db, query)]
 
 

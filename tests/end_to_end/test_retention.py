@@ -1,11 +1,12 @@
 from datetime import UTC, datetime, timedelta
 
 from tests.support.exports import again, archive_of, download, events, export_to, hurry, latest, manifest, sql
+from tests.support.service import Task
 from tests.support.waiting import eventually
 
 
-def ended(task, days_ago):
-    task.ends()
+def ended(task, days_ago, state="DONE"):
+    task.ends(state)
     task.service.ask(f"{{ archive(taskId: {task.id}) {{ size }} }}")
     sql(task.service, "UPDATE archives SET ended_at = now() - %s WHERE task = %s", timedelta(days_ago), task.id)
     return task
@@ -53,3 +54,23 @@ def test_a_scheduled_job_is_listed_with_its_last_and_next_run(service):
     last, following = (datetime.fromisoformat(job[field]) for field in ("lastRun", "nextRun"))
     assert began <= last < following <= datetime.now(UTC) + timedelta(hours=1) and following.minute == 0
     assert "Did you mean 'archive-retention'" in service.cli("jobs", "run", "archive-retentoin", code=1)
+
+
+def test_an_entrants_archive_is_kept_while_its_best_of_n_task_is_undecided(service, workspace):
+    workspace.set("attempts.max", 1)
+    workspace.check("! grep -q bad x")
+    pairs = [{"harness": "scripted", "model": model} for model in ("one", "two", "bad")]
+    task = workspace.task("commit('x', session['model'])", bestOf=pairs)
+    task.ends("REVIEW")
+    loser = Task(service, task.get("entrants")["entrants"][2])
+    if loser["state"] != "CANCELLED":
+        loser.send("cancelTask")
+    ended(loser, 2, "CANCELLED")
+    workspace.set("archive.retention.days", 1)
+    service.cli("jobs", "run", "archive-retention")
+    assert not loser.told("Pruned")
+
+    task.send("cancelTask")
+    ended(task, 2, "CANCELLED")
+    service.cli("jobs", "run", "archive-retention")
+    assert loser.told("Pruned by the age limit")
