@@ -63,7 +63,7 @@ class Item(NamedTuple):
 
 
 _WITHIN = "coalesce(workspace = %s, true)"
-_SWITCHES = {settings.DIRECTORY.key: "directory", settings.S3.key: "s3"}
+_SWITCHES = {settings.DIRECTORY.key: "directory", settings.S3.key: "s3", settings.ENABLED.key: "build"}
 
 
 class _Changes:
@@ -142,7 +142,7 @@ def _note_export(changes: _Changes, entry: Entry) -> None:
         case ExportDelivered():
             changes.clear(f"export/{event.destination}/{event.task_id}")
         case SettingChanged(value=False) | SettingReset() if event.key in _SWITCHES:
-            # The operator gave that Destination up, so nothing else would ever clear these.
+            # The operator gave up that Destination, or exporting, so nothing else would ever clear these.
             changes.sweep(f"export/{_SWITCHES[event.key]}/", event.workspace)
 
 

@@ -19,6 +19,7 @@ from domain.tasks.steps import Turn
 Destination = Literal["directory", "s3"]
 
 RETRIES = (timedelta(minutes=5), timedelta(minutes=30), timedelta(hours=2))
+NO_DESTINATION = f"No Destination is on. Turn on {settings.DIRECTORY.key} or {settings.S3.key}."
 
 
 class Bundle(Value, frozen=True):
@@ -125,7 +126,7 @@ def destinations(scope: Scope) -> tuple[Destination, ...]:
 
 
 def chosen(scope: Scope, disposition: Disposition) -> bool:
-    return scope[settings.ENABLED] and disposition in scope[settings.DISPOSITIONS] and bool(destinations(scope))
+    return scope[settings.ENABLED] and disposition in scope[settings.DISPOSITIONS]
 
 
 def worth_exporting(task: Task, disposition: Disposition, along_with: Collection[type[Event]]) -> bool:
@@ -138,9 +139,15 @@ def worth_exporting(task: Task, disposition: Disposition, along_with: Collection
 
 
 def order(number: int, scope: Scope, task: Task, disposition: Disposition) -> Events:
-    if not (enabled := destinations(scope)):
-        raise RefusedError(f"No Destination is on. Turn on {settings.DIRECTORY.key} or {settings.S3.key}.")
-    return [ExportOrdered(task.id, number, task.workspace, disposition, enabled)]
+    """With no Destination on, it is ordered all the same, so that it fails where the operator sees it."""
+    return [ExportOrdered(task.id, number, task.workspace, disposition, destinations(scope))]
+
+
+def order_again(number: int, scope: Scope, task: Task) -> Events:
+    disposition = disposition_of(task)
+    if not destinations(scope):
+        raise RefusedError(NO_DESTINATION)
+    return order(number, scope, task, disposition)
 
 
 def fail(export: Export, destination: Destination | None, reason: str, now: datetime, final: bool = False) -> Events:

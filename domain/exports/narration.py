@@ -20,9 +20,8 @@ def narrate(event: Event) -> Row | None:
             return Row("EXPORT", f"Delivered to {event.location}", "good")
         case ExportFailed():
             when = event.retry_at and f"Retry {event.failures} of {len(RETRIES)} at {event.retry_at:%H:%M} UTC"
-            return Row(
-                "EXPORT", f"{_PLACES[event.destination]} failed: {event.reason} {when or 'Retries exhausted'}.", "bad"
-            )
+            end = "Retries exhausted" if event.failures > len(RETRIES) else "It is not tried again"
+            return Row("EXPORT", f"{_PLACES[event.destination]} failed: {event.reason} {when or end}.", "bad")
         case ArchivePruned():
             what = f"{counted(len(event.files), 'file')}, {size_text(event.size)}"
             return Row("ARCHIVE", f"Pruned by the {event.limit} limit ({what}): {listing(event.files)}")

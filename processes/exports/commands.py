@@ -34,7 +34,7 @@ class Exports:
         async def unit(work: Work) -> int:
             task, number = await work.load(TASK, task_id), await work.number(EXPORT)
             scope = Scope(await work.setup(), task.workspace)
-            await work.record(EXPORT, number, export.order(number, scope, task, export.disposition_of(task)))
+            await work.record(EXPORT, number, export.order_again(number, scope, task))
             return number
 
         number = await request.send(unit)

@@ -52,6 +52,8 @@ class ExportJob:
             await asyncio.to_thread(file.unlink, missing_ok=True)
 
     async def _build(self, export: Export, file: Path) -> Event:
+        if not export.deliveries:
+            raise _HopelessError(rules.NO_DESTINATION)
         try:
             async with self._builds:
                 with create_private(file) as out:

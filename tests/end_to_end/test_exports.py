@@ -203,3 +203,19 @@ def test_testing_a_directory_leaves_nothing_in_it_or_names_the_fault(service, wo
 def test_a_setting_that_cannot_work_is_refused_when_it_is_saved(service, key, value, said):
     with pytest.raises(Refusal, match=said):
         service.set(key, value)
+
+
+def test_an_export_with_nowhere_to_go_fails_in_the_inbox_until_it_is_made_again(service, workspace, tmp_path):
+    def needs():
+        return service.ask("query($w: String) { inbox(workspace: $w) { nodes { taskId reason } } }", w=workspace.name)
+
+    workspace.set("export.enabled", True)
+    task = workspace.task(draft=True)
+    task.send("cancelTask")
+    reason = latest(task, "FAILED")["build"]["error"]
+    assert reason.startswith("No Destination is on") and {"taskId": task.id, "reason": reason} in needs()["nodes"]
+    assert "No Destination is on" in service.cli("exports", "list", task.id)
+
+    export_to(workspace, tmp_path / "exports")
+    assert again(task)["status"] == "DELIVERED"
+    assert task.id not in [need["taskId"] for need in needs()["nodes"]]
