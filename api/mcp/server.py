@@ -1,5 +1,6 @@
 """Streamable HTTP with no sessions: each request stands alone, so each is judged by its own key."""
 
+import asyncio
 import logging
 from importlib.metadata import version
 from typing import Any
@@ -45,13 +46,24 @@ async def _list(call: Any, params: object) -> types.ListToolsResult:
     )
 
 
+async def _fit_for_the_log(context: Context, tool: Tool, given: dict[str, Any]) -> dict[str, Any]:
+    """An agent may quote any secret that it has seen."""
+    if tool.reads or not (context.caller and context.caller.task_id):
+        return given
+    redactor = await context.backend.exports.vault.for_the_log()
+    return await asyncio.to_thread(
+        lambda: {name: redactor.text(value) if isinstance(value, str) else value for name, value in given.items()}
+    )
+
+
 async def _call(call: Any, params: types.CallToolRequestParams) -> types.CallToolResult:
     """A refusal is a result, not a protocol error, so that the model reads it and can do better."""
     context, tools = await _offered(call)
     try:
         if params.name not in tools:
             raise unknown("tool", params.name, (), f"This key has: {', '.join(tools)}.")
-        answer, failed = await tools[params.name].run(context, params.arguments or {}), False
+        tool = tools[params.name]
+        answer, failed = await tool.run(context, await _fit_for_the_log(context, tool, params.arguments or {})), False
     except HarmonicError as error:
         answer, failed = str(error), True
     except Exception as error:

@@ -19,13 +19,14 @@ _QUOTE = r"""(?:\\*["'])?"""
 _BASE64 = r"[A-Za-z0-9+]|\\*/|\\+u002[bBfF]"
 # A word also starts after an escape: of JSON, of a URL, or of a terminal's colours.
 _WORD_START = r"(?:\b|_|\\[nrtbf]|\\u[0-9a-fA-F]{4}|%[0-9a-fA-F]{2}|\[[0-9;]{0,20}[mK])"
+_AWS_SECRET_IS = (
+    rf"(?i:secret[_ -]?access[_ -]?key|aws[_ -]?secret(?:[_ -]?key)?){_QUOTE}(?:{_GAP}|[:=>]){{1,40}}{_QUOTE}"
+)
+_ELLIPSIS = r"(?:…|\\+u2026)"
 
 BASELINE = {
     "aws-access-key": r"((?:AKIA|ASIA)[A-Z0-9]{16,})",
-    "aws-secret-key": (
-        rf"(?i:secret[_ -]?access[_ -]?key|aws[_ -]?secret(?:[_ -]?key)?){_QUOTE}(?:{_GAP}|[:=>]){{1,40}}{_QUOTE}"
-        rf"((?:{_BASE64}){{40,}})"
-    ),
+    "aws-secret-key": rf"{_AWS_SECRET_IS}((?:{_BASE64}){{40,}})",
     "github-token": r"(gh[pousr]_[A-Za-z0-9]{20,}|github_pat_[A-Za-z0-9_]{20,})",
     "gitlab-token": r"(gl(?:pat|dt|rt|cbt|ptt|ft|oas|soat|imt|agent)-[\w-]{20,}(?:\.[0-9a-z]{2}\.[0-9a-z]{9})?)",
     # With no header before it, only a long word is taken for a token: "bearer authentication" is prose.
@@ -37,8 +38,14 @@ BASELINE = {
 }
 """Always on. What a group captures is the secret, and the text around it stays."""
 
-ALWAYS = BASELINE | {"harmonic-key": r"(hm[ak]_[\w-]{43})"}
-"""With Harmonic's own API keys and agents' keys, whose values it does not keep."""
+ALWAYS = BASELINE | {
+    "harmonic-key": r"(hm[ak]_[\w-]{43})",
+    "shortened-key": (
+        rf"((?:gh[pousr]_|glpat-|hm[ak]_)[\w-]{{4,42}}){_ELLIPSIS}|{_AWS_SECRET_IS}((?:{_BASE64}){{4,39}}){_ELLIPSIS}"
+    ),
+}
+"""With Harmonic's own API keys and agents' keys, whose values it does not keep, and with keys that a title or a
+summary cut short: a few missing characters can be guessed."""
 
 
 class Pattern(Value, frozen=True, forbid_unknown_fields=True):

@@ -1,12 +1,17 @@
 """What the log knows of a Secret: that it was set or cleared. Its value is kept elsewhere."""
 
 import re
+from collections.abc import Iterator, Mapping
 from datetime import datetime
 
 from domain.errors import InvalidError
 from domain.log import Aggregate, Event
 
 SHORTEST, LONGEST = 4, 10_000
+_SHORTEST_IN_ENVIRONMENT = 8
+_CREDENTIAL = re.compile(r"SECRET|PASSW(OR)?D|API_?KEY|(^|_)(KEY|PAT|PASS)$|TOKEN$|BEARER", re.IGNORECASE)
+_NAMES_A_FILE = re.compile(r"_(FILE|PATH|DIR)$", re.IGNORECASE)
+_URL_PASSWORD = re.compile(r"://[^/\s:@]*:([^/\s]+)@")
 
 
 class SecretEvent(Event, frozen=True):
@@ -37,6 +42,18 @@ def valid_value(typed: str) -> str:
     if re.search("[\0\ud800-\udfff]", value):
         raise InvalidError("A Secret must be text. Send it as UTF-8.")
     return value
+
+
+def names_a_credential(variable: str) -> bool:
+    return bool(_CREDENTIAL.search(variable)) and not _NAMES_A_FILE.search(variable)
+
+
+def in_environment(environment: Mapping[str, str]) -> Iterator[str]:
+    """The credentials among variables. A short value or a plain word is a switch or a placeholder."""
+    for name, text in environment.items():
+        for value in (*([text.strip()] if names_a_credential(name) else []), *_URL_PASSWORD.findall(text)):
+            if _SHORTEST_IN_ENVIRONMENT <= len(value) <= LONGEST and not re.fullmatch("[a-z]{,12}", value):
+                yield value.encode(errors="replace").decode()
 
 
 def _evolve(was_set: bool, event: SecretEvent, at: datetime) -> bool:

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 from adapters.exports.bundle import secrets_in
 from adapters.redaction import REACH, Redactor, without
 from domain.exports.patterns import Pattern
+from domain.exports.secrets import in_environment
 from domain.text import one_line
 
 BODY = "Zq8xK2mW9vB4nT7cR1yL6hD3fJ5gS0aE4uPo"
@@ -163,3 +164,23 @@ def test_a_stored_value_that_a_title_cut_short_is_redacted_too():
     redactor = Redactor(values=[BODY, "x/" * 5000])
     assert redactor.text(one_line(f"Use {BODY} to sign in", 35)) == "Use [REDACTED:stored-secret]"
     assert redactor.text(f"{BODY[:10]} and so on…") == f"{BODY[:10]} and so on…"
+
+
+@pytest.mark.parametrize(
+    ("lead", "key"), [("", f"glpat-{BODY[:20]}"), ("", f"hmk_{BODY}-_45678"), ("aws_secret = ", f"{BODY}/+9z")]
+)
+def test_a_key_that_lost_its_last_characters_to_a_summary_is_redacted(lead, key):
+    summary = one_line(f"{lead}{key} works", len(lead + key))
+    assert json.loads(redacted("ticket.json", json.dumps([summary]).encode())) == [f"{lead}[REDACTED:shortened-key]…"]
+
+
+def test_credentials_in_the_environment_are_told_from_its_other_values():
+    environment = {
+        "GEMINI_API_KEY": f"AIza{BODY}\n",
+        "HTTPS_PROXY": "http://me:pa55-w0rd@proxy:3128",
+        "DATABASE_URL": "postgresql://postgres:postgres@localhost/app",
+        "OPENAI_API_KEY": "none",
+        "TOKEN_FILE": "/run/secrets/token",
+        "PATH": "/usr/local/bin",
+    }
+    assert list(in_environment(environment)) == [f"AIza{BODY}", "pa55-w0rd"]

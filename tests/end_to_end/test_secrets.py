@@ -65,3 +65,15 @@ def test_a_lost_key_is_explained_and_never_silently_replaced(own_service, repo):
     service.cli("secret", "clear", "FIRST")
     assert set_secret(service, "SECOND", VALUE) == [{"name": "SECOND", "workspace": None}]
     assert download(task)
+
+
+def test_a_key_in_the_services_environment_reaches_no_export_and_no_event_through_a_tool(new_service, repo):
+    key = "AIza" + "Sy7Kq2Wm9Vb4Nt7Cr1Yl6Hd3Fj5Gs0Ae4Up"
+    service = new_service(env={"GEMINI_API_KEY": key}).start().with_scripted_agent()
+    task = service.workspace(repo).task(f"say('I have {key}'); tool('escalate_task', reason='{key} is refused')")
+
+    assert task.ends("ESCALATED")["waitingOn"].count("[REDACTED:stored-secret] is refused") == 1
+    assert key not in str(events(service, "task.escalated"))
+    task.send("cancelTask")
+    exported = b"".join(download(task).values())
+    assert b"I have [REDACTED:stored-secret]" in exported and key.encode() not in exported
