@@ -101,6 +101,7 @@ class Workbench:
 
     async def edit(self, given: _Edit) -> str:
         """Put `new` in place of the exact text `old`, which must be in the file once, unless `all` is true."""
+        self._require_ours(given.path)
         path = self._file(given.path)
         if path.stat().st_size > _LARGEST_EDIT:
             raise InvalidError(f"{given.path} is too large to edit. Change it with a command.")
@@ -118,6 +119,7 @@ class Workbench:
 
     async def write(self, given: _Write) -> str:
         """Create a file, or replace all that it holds."""
+        self._require_ours(given.path)
         path = self._file(given.path) if self._path(given.path).exists() else self._path(given.path)
         path.parent.mkdir(parents=True, exist_ok=True)
         path.write_bytes(given.content.encode())
@@ -155,6 +157,12 @@ class Workbench:
     def _path(self, name: str) -> Path:
         return (self._cwd / name).resolve()
 
+    def _require_ours(self, name: str) -> None:
+        """Leave to edit is no leave to run commands, which a shell's profile or git's hooks and settings would give."""
+        path = self._path(name)
+        if not path.is_relative_to(self._cwd) or ".git" in map(str.casefold, path.relative_to(self._cwd).parts):
+            raise InvalidError(f"{name} is outside {self._cwd}, or is git's own. Change only the files of that folder.")
+
     def _file(self, name: str) -> Path:
         if not (path := self._path(name)).is_file():  # A pipe or a device might never end.
             raise InvalidError(f"There is no ordinary file {name}. List its folder, or search for it.")
@@ -172,6 +180,7 @@ class Workbench:
 
         def harmless(arguments: dict[str, Any]) -> bool:
             inside = self._path(str(arguments.get("path", "."))).is_relative_to(self._cwd)
-            return kind in ("read", "search") and inside and ".." not in str(arguments.get("glob"))
+            glob = str(arguments.get("glob"))
+            return kind in ("read", "search") and inside and ".." not in glob and not glob.startswith(("/", ":"))
 
         return Tool(ToolSpec(method.__name__, " ".join(str(method.__doc__).split()), schema), kind, run, harmless)

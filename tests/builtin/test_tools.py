@@ -34,6 +34,22 @@ def test_only_reading_inside_the_folder_needs_no_permission(stage):
     assert os.listdir(stage.cwd) == ["link"]  # noqa: PTH208
 
 
+def test_a_search_whose_glob_leads_outside_the_folder_is_asked_about(stage):
+    stage.user.allows = False
+    stage.play(Answer(calls=[("search", {"pattern": "", "glob": glob}) for glob in ("/*", ":/*", "../*", "*")]), "Done")
+    assert stage.user.asked == ["search"] * 3
+
+
+def test_leave_to_edit_reaches_nothing_outside_the_folder_and_nothing_of_gits(stage):
+    (outside := stage.home / "profile").write_text("old")
+    (stage.cwd / "link").symlink_to(outside)
+    paths = [str(outside), os.path.relpath(outside, stage.cwd), "link", ".git/hooks/pre-commit", "inner/.GIT/config"]
+    writes = [("write", {"path": path, "content": "new"}) for path in paths]
+    stage.play(Answer(calls=[*writes, ("edit", {"path": "link", "old": "old", "new": "new"})]), "Done")
+    assert ["Change only the files" in result for result in stage.user.results] == [True] * 6
+    assert (outside.read_text(), list(stage.cwd.iterdir())) == ("old", [stage.cwd / "link"])
+
+
 def test_a_command_is_bounded_in_output_and_time(stage):
     stage.play(use("run", command="seq 300000; exit 3"), use("run", command="echo so far; sleep 60", timeout=1), "Done")
     long, slow = stage.user.results
