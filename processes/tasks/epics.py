@@ -76,10 +76,18 @@ class Branches:
                 await self._merge_in(repository, epic, tip, ours)
 
     async def _cut(self, repository: Repository, epic: Task, tip: str, ours: str | None) -> None:
-        branch = epics.of(epic).branch
-        if ours and (not await repository.contains(tip, ours) or await repository.checkout_of(branch)):
-            raise NeedsOperatorError(f"A branch {branch} is there already, and is not this Epic's. Rename it.")
-        await repository.git("update-ref", f"refs/heads/{branch}", tip, ours or "")
+        """Epic 7 and the Epic of issue 7 want the same name. The reflog tells a cut that a crash left unrecorded."""
+        branch, note = epics.of(epic).branch, f"harmonic: Cut for Epic {epic.id}"
+        ref = f"refs/heads/{branch}"
+        if ours and (
+            await repository.git("log", "-g", "-1", "--no-show-signature", "--format=%gs", ref, "--") != note
+            or await repository.checkout_of(branch)
+        ):
+            raise NeedsOperatorError(
+                f"A branch {branch} is there already, and is not this Epic's. "
+                "Rename it or, if it is another Epic's, wait until that has merged."
+            )
+        await repository.git("update-ref", "--create-reflog", "-m", note, ref, tip, ours or "")
         await self._journal.record(ORIGIN, TASK, epic.id, [e.EpicBranchCut(branch, tip)])
 
     async def _is_behind(self, repository: Repository, epic: Task, tip: str, ours: str) -> bool:

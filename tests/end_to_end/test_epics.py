@@ -100,6 +100,16 @@ def test_a_branch_of_the_epics_name_that_holds_other_work_is_not_taken_over(work
     assert "Rename it" in workspace.task("commit('one', '1')", epic=epic.id).ends("ESCALATED")["waitingOn"]
 
 
+def test_a_branch_that_was_just_cut_for_another_epic_is_not_shared(workspace, repo, epic):
+    repo.git("update-ref", "-m", "harmonic: Cut for Epic 0", f"refs/heads/epic/{epic.id}", "main")
+    member = workspace.task("commit('one', '1')", epic=epic.id)
+    assert "another Epic's" in member.ends("ESCALATED")["waitingOn"]
+    repo.git("branch", "-D", f"epic/{epic.id}")
+    repo.git("update-ref", "-m", f"harmonic: Cut for Epic {epic.id}", f"refs/heads/epic/{epic.id}", "main")
+    member.send("retryTask")
+    epic.ends()
+
+
 def test_a_member_cannot_wait_for_its_own_epic(workspace, epic):
     with pytest.raises(Refusal, match="would wait for"):
         workspace.task(epic=epic.id, blockers=[epic.id])
