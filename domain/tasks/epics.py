@@ -53,9 +53,13 @@ def muster(epic: Task, candidates: Sequence[Task]) -> Events:
 
 
 def refresher(epic: Task, task_id: int, base: str, commit: str, paths: Sequence[str], route: dict[str, Any]) -> Events:
-    """The Member that resolves a Refresh's conflicts. It runs on the Epic's own route."""
+    """The Member that resolves a Refresh's conflicts. It runs on the Epic's own route.
+
+    Its prompt has none of an issue's words, since nobody has yet asked the tracker who wrote them.
+    """
     title = f"Refresh Epic {epic.id} from {base}"
-    prompt = f"Merge {base} ({commit}) into this branch of the Epic “{epic.title}”. They conflict in {listing(paths)}."
+    named = f"Epic {epic.id}" if epic.ticket else f"the Epic “{epic.title}”"
+    prompt = f"Merge {base} ({commit}) into this branch of {named}. They conflict in {listing(paths)}."
     pins = epic.pins | route | {s.ISOLATION.key: "worktree", s.PRIORITY.key: "high"}
     return [
         e.TaskCreated(task_id, epic.workspace, title, prompt, False, pins, ()),

@@ -1,12 +1,13 @@
 """Links that people write in an issue's body: `Part of #7`, `Blocked by #3, #4`, `Depends on #5`, `- [ ] #8`."""
 
 import re
-from collections.abc import Iterable, Iterator
+from collections.abc import Iterable, Iterator, Mapping
+from graphlib import CycleError, TopologicalSorter
 from typing import Literal
 
-from msgspec.structs import replace
+from msgspec.structs import astuple, replace
 
-from domain.trackers.port import Issue
+from domain.trackers.port import RESEARCH, Issue, Triage
 from domain.trackers.prose import prose
 
 _Relation = Literal["parent", "blocker", "member"]
@@ -26,18 +27,21 @@ _NUMBERED = re.compile(r"(.*/|[A-Z][A-Z0-9_]*-|)(\d+)")
 _FAMILY = re.compile(r".*/|[A-Z][A-Z0-9_]*-|")
 
 
-def linked(issues: Iterable[Issue]) -> list[Issue]:
+def linked(issues: Iterable[Issue], triage: Triage) -> list[Issue]:
     """The issues of one poll, with what their bodies say added to the tracker's own links.
 
     An issue has one parent: the tracker's own, or else the one that it names, or else an open issue that lists it.
-    An outsider's issue says nothing until it has a label, or anyone could take the team's issues into an Epic.
+    An outsider's issue says nothing until it has a Triage Label, or anyone could take the team's issues into an Epic.
+    Any other label will not do, as issue templates hand those out.
     """
     issues = list(issues)
     numbered = {(found[1], int(found[2])): issue.ref for issue in issues if (found := _NUMBERED.fullmatch(issue.ref))}
     named: dict[str, str] = {}
     listed: dict[str, str] = {}
     blockers: dict[str, list[str]] = {}
-    for issue in sorted((issue for issue in issues if issue.labels or not issue.by_outsider), key=age):
+    roles = {label.casefold() for label in (*astuple(triage), RESEARCH)}
+    heard = (one for one in issues if not one.by_outsider or roles.intersection(map(str.casefold, one.labels)))
+    for issue in sorted(heard, key=age):
         for relation, mention in _mentions(issue.body):
             if (ref := _ref(mention, issue, numbered)) is None or ref == issue.ref:
                 continue
@@ -60,6 +64,20 @@ def linked(issues: Iterable[Issue]) -> list[Issue]:
 def age(issue: Issue) -> tuple[int, str]:
     """Sorts the oldest first."""
     return len(issue.ref), issue.ref
+
+
+def loops(waits: Mapping[int, set[int]]) -> Iterator[list[int]]:
+    """Rings that share no node. Once they are taken out, no ring is left."""
+    left = {node: sorted(awaited) for node, awaited in sorted(waits.items()) if awaited}
+    while True:
+        try:
+            TopologicalSorter(left).prepare()
+        except CycleError as error:
+            yield (ring := sorted(set(error.args[1])))
+            for node in ring:
+                del left[node]
+        else:
+            return
 
 
 def _mentions(body: str) -> Iterator[tuple[_Relation, re.Match[str]]]:

@@ -9,10 +9,12 @@ from domain.log import Event, Events, Value
 from domain.tasks import events as e
 from domain.tasks.commands import MAX_BLOCKERS, MAX_TEXT, MAX_TITLE
 from domain.tasks.state import State, Task, Ticket
-from domain.text import one_line
+from domain.text import listing, one_line
+from domain.trackers.links import loops
 from domain.trackers.port import RESEARCH, Issue, Triage
 
-_AT_REST = (State.DRAFT, State.READY, State.ESCALATED, State.CANCELLED)
+_AT_REST = (State.DRAFT, State.READY, State.CANCELLED)
+"""Not escalated: Extend and Accept go on from there in the same Attempt, with no new look at who wrote the text."""
 
 
 class Links(Value, frozen=True):
@@ -55,7 +57,9 @@ class Survey:
         issues = sorted(
             (one for one in self.issues.values() if one.ref in tasks), key=lambda one: not self.is_epic(one)
         )
-        linked = ((tasks[issue.ref], issue, self._links(issue, tasks)) for issue in issues)
+        links = {issue.ref: self._links(issue, tasks) for issue in issues}
+        held = self._deadlocked(links, tasks)
+        linked = ((tasks[one.ref], held.get(one.ref, one), links[one.ref]) for one in issues)
         return [(task.id, issue, links) for task, issue, links in linked if self.follow(task, issue, links)]
 
     def follow(self, task: Task, issue: Issue, links: Links) -> Events:
@@ -98,6 +102,21 @@ class Survey:
                 blockers |= {blocker.id, *self._carrier(ref, blocker, tasks)}
         return Links(tuple(sorted(blockers - own))[:MAX_BLOCKERS], tasks[above[0].ref].id if above else None)
 
+    def _deadlocked(self, links: Mapping[str, Links], tasks: Mapping[str, Task]) -> dict[str, Issue]:
+        """Issues that wait for themselves, each held with the reason. An Epic waits for its Members."""
+        refs = {tasks[ref].id: ref for ref in links if ref in self._open and _will_run(tasks[ref])}
+        epics = {id_ for id_, ref in refs.items() if tasks[ref].epic or self.is_epic(self._open[ref])}
+        waits = {id_: set() if id_ in epics else set(links[ref].blockers) for id_, ref in refs.items()}
+        for id_, ref in refs.items():
+            if (epic := links[ref].epic) is not None and epic in waits:
+                waits[epic].add(id_)
+        held: dict[str, Issue] = {}
+        for loop in loops(waits):
+            names = listing([f"the whole Epic {refs[id_]}" if id_ in epics else refs[id_] for id_ in loop], 8)
+            why = f"These issues wait for each other: {names}. Remove one of their links in the tracker."
+            held |= {refs[id_]: replace(self._open[refs[id_]], held=why) for id_ in loop if id_ not in epics}
+        return held
+
     def _above(self, issue: Issue, tasks: Mapping[str, Task]) -> list[Issue]:
         """Its open Epics, nearest first. A parent that has already run as a Task is none."""
         line = [issue]
@@ -127,6 +146,11 @@ class Survey:
 
     def _formed(self, issue: Issue) -> Events:
         return [e.EpicFormed(issue.ref, self._is_map(issue))] if self.is_epic(issue) else []
+
+
+def _will_run(task: Task) -> bool:
+    """For a Task whose issue is open. One that ended with its issue runs again."""
+    return not task.deleted and not (task.finished and task.ticket and task.ticket.open)
 
 
 def unmarked(issue: Issue, triage: Triage) -> str | None:

@@ -95,7 +95,7 @@ class Mirror:
     async def _mirror(self, workspace: str, resolved: Resolved) -> None:
         async with self._views.read() as db:
             ids, watched = await tickets.known(db, workspace, resolved.source)
-        issues = await asyncio.to_thread(linked, await resolved.tracker.poll(watched))
+        issues = await asyncio.to_thread(linked, await resolved.tracker.poll(watched), resolved.triage)
         # A tracker's search can lag behind it, so an issue that seems to be open again is asked about by name.
         back = [one.ref for one in issues if one.state == "open" and one.ref in ids and one.ref not in watched]
         stale = {

@@ -3,6 +3,7 @@
 import pytest
 
 from domain.trackers.links import linked
+from domain.trackers.port import Triage
 
 READY = "ready-for-agent"
 
@@ -67,7 +68,7 @@ class Site:
 
 
 async def polled(tracker, *watched):
-    return {issue.ref: issue for issue in linked(await tracker.poll(watched))}
+    return {issue.ref: issue for issue in linked(await tracker.poll(watched), Triage())}
 
 
 @pytest.mark.anyio

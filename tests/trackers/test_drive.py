@@ -109,7 +109,7 @@ def test_a_blocker_that_was_cancelled_here_and_done_by_a_person_stops_blocking(i
 def test_issues_that_block_or_contain_each_other_wait_and_say_so(in_files):
     refs = [in_files.write(body=body) for body in ("Blocked by #2", "Blocked by #1", "Part of #4", "Part of #3")]
     in_files.poll()
-    assert "Blocked by" in in_files.task(refs[0])["waitingOn"] and in_files.task(refs[2])["state"] == "DRAFT"
+    assert "each other" in in_files.task(refs[0])["waitingOn"] and in_files.task(refs[2])["state"] == "DRAFT"
     assert in_files.changes_nothing()
 
 

@@ -38,7 +38,7 @@ class Forgejo:
 
     def __init__(self, client: Client, site: str, repository: str, triage: Triage, milestones: bool) -> None:
         self._client, self._site, self._repository, self._milestones = client, site, repository, milestones
-        self._home = f"repos/{repository}"
+        self._home, self._triage = f"repos/{repository}", triage
         self._marks = {label.casefold() for label in (triage.ready_for_agent, RESEARCH)}
         self._blockers: dict[int, tuple[datetime, tuple[str, ...]]] = {}
 
@@ -141,7 +141,7 @@ class Forgejo:
 
     def _for_agents(self, issues: Collection[Issue]) -> set[str]:
         """Those marked for them, and the Epics above, whose blockers their Members wait for."""
-        parents = {issue.ref: issue.parent for issue in linked(issues)}
+        parents = {issue.ref: issue.parent for issue in linked(issues, self._triage)}
         refs = above = {issue.ref for issue in issues if self._marks & {label.casefold() for label in issue.labels}}
         while above := {parent for ref in above if (parent := parents.get(ref))} - refs:
             refs |= above
