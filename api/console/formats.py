@@ -1,5 +1,6 @@
 """How numbers, times and prose are written on a page. Each function is a template filter."""
 
+import json
 from collections.abc import Callable
 from datetime import datetime
 from functools import cache
@@ -40,6 +41,10 @@ def moment(at: datetime, style: str = "full") -> Markup:
     )
 
 
+def pretty(value: object) -> str:
+    return json.dumps(value, indent=2, ensure_ascii=False)
+
+
 def ticks(text: str) -> Markup:
     """Our messages put commands between backticks."""
     parts = text.split("`")
@@ -68,5 +73,5 @@ def _unstyle(state: "StateCore") -> None:
         token.attrs.pop("style", None)
 
 
-_ALL = (money, count, duration, moment, ticks, markdown, size_text)
+_ALL = (money, count, duration, moment, pretty, ticks, markdown, size_text)
 FILTERS: dict[str, Callable[..., Any]] = {one.__name__: one for one in _ALL}

@@ -6,9 +6,9 @@ from starlette.staticfiles import StaticFiles
 from starlette.types import Scope
 
 from api.backend import Backend
-from api.console import audit, board, fleet, graph, operations, prompts, settings, shell, stats, task
+from api.console import audit, board, fleet, graph, operations, prompts, settings, shell, stats, task, teams
 
-_PAGES = (shell, board, graph, task, fleet, stats, audit, operations, prompts, settings)
+_PAGES = (shell, board, graph, task, fleet, stats, audit, operations, prompts, settings, teams)
 
 
 class _Static(StaticFiles):

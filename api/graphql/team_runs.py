@@ -78,12 +78,19 @@ class Ask:
     text: str
 
 
+@strawberry.type(description="An agent with no receipt.")
+class Unsettled:
+    agent: str
+    waits_for: list[str] = strawberry.field(description="Those before it that have none either.")
+
+
 @strawberry.type
 class TeamRun:
     run: strawberry.Private[known_runs.Run]
     setup: strawberry.Private[Setup]
     id: int
     team: str
+    description: str
     deployment: int
     status: str = strawberry.field(description="running, waiting, completed, failed, rejected or cancelled.")
     reason: str | None
@@ -102,6 +109,7 @@ class TeamRun:
             setup=setup,
             id=known.id,
             team=known.definition.name,
+            description=known.definition.description,
             deployment=known.deployment,
             status=known.status,
             reason=known.reason,
@@ -117,6 +125,15 @@ class TeamRun:
     @strawberry.field(description="In the order they are linked.")
     def receipts(self) -> list[Receipt]:
         return [Receipt.of(receipt, self.run.hashes[name], self.setup) for name, receipt in self.run.receipts.items()]
+
+    @strawberry.field
+    def unsettled(self) -> list[Unsettled]:
+        settled = self.run.receipts
+        return [
+            Unsettled(agent=name, waits_for=[other for other in agent.after if other not in settled])
+            for name, agent in self.run.definition.agents.items()
+            if name not in settled
+        ]
 
     @strawberry.field
     def votes(self) -> list[Vote]:

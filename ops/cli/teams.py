@@ -4,7 +4,6 @@ import json
 import re
 import sys
 from contextlib import suppress
-from importlib.resources import files
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -15,6 +14,7 @@ from domain.text import one_line
 from ops.cli import team_view, terminal
 from ops.cli.session import Session, pairs
 from ops.cli.team_view import PLAN, RUN
+from processes.teams.recipes import recipes
 
 app = App(name="team", help="Declared groups of agents, with plans, receipts and memory.")
 
@@ -152,13 +152,13 @@ def lanes(*, session: Session = Session()) -> None:
 @app.command
 def recipe(name: str | None = None, /, *, session: Session = Session()) -> None:
     """Print a team file to start from, or list those there are."""
-    recipes = {file.name.removesuffix(".toml"): file for file in (files("ops") / "recipes").iterdir()}
+    known = recipes()
     if name is None:
-        session.show(sorted(recipes), "\n".join(sorted(recipes)))
-    elif name in recipes:
-        session.show({"name": name, "source": (text := recipes[name].read_text("utf-8"))}, text.rstrip())
+        session.show(list(known), "\n".join(known))
+    elif name in known:
+        session.show({"name": name, "source": known[name]}, known[name].rstrip())
     else:
-        raise unknown("recipe", name, recipes, f"Choose one of {', '.join(sorted(recipes))}.")
+        raise unknown("recipe", name, known, f"Choose one of {', '.join(known)}.")
 
 
 @app.command
