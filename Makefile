@@ -1,7 +1,7 @@
 PYTHON ?= python3
 BIN := .venv/bin
 
-.PHONY: install demo run test lint bench reference
+.PHONY: install demo run test soak lint bench reference
 
 install: .venv/installed
 
@@ -18,6 +18,9 @@ run: install
 
 test: install
 	$(BIN)/pytest --numprocesses auto --maxprocesses 4 $(ARGS)
+
+soak: install
+	SOAK_ROUNDS=100 $(BIN)/pytest tests/end_to_end/test_crashes.py $(ARGS)
 
 lint: install
 	$(BIN)/ruff check .

@@ -74,6 +74,19 @@ class Pool:
         finally:
             self._busy.discard(worktree.path)
 
+    async def free_branches(self, repository: Repository) -> None:
+        """A lease that was cut short leaves its branch checked out in a worktree that nobody holds."""
+        for link in list(self._root.glob("harmonic-[0-9]*/.git")):
+            if (worktree := Worktree(repository, link.parent)).intact and worktree.path not in self._taken():
+                self._busy.add(worktree.path)
+                try:
+                    worktree.unlock()
+                    await worktree.git("update-ref", "--no-deref", "HEAD", "HEAD")
+                except GitError:
+                    await self._remove(worktree)
+                finally:
+                    self._busy.discard(worktree.path)
+
     async def repair(self, repository: Repository) -> None:
         """Mend the links between a repository that has moved and these worktrees."""
         if paths := [str(link.parent) for link in self._root.glob("*/.git")]:

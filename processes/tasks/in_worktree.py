@@ -94,6 +94,7 @@ class InWorktree:
         await self._worktree.restore(candidate.head, candidate.tree)
 
     async def recover(self, step: Step) -> None:
+        await self.pool.free_branches(self.repository)
         if (held := self._held) and held.intact:
             held.unlock()
             if step == Verify(0):

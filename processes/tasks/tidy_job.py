@@ -40,6 +40,7 @@ class TidyJob:
 
 
 async def _put_away(repository: Repository, pool: Pool, task: Task) -> AsyncIterator[Event]:
+    await pool.free_branches(repository)
     if worktree := pool.held(repository, TASK.stream(task.id)):
         if not await _save(worktree, task):
             yield e.WorkKept(str(worktree.path))
