@@ -8,7 +8,7 @@ from pathlib import Path
 
 from cyclopts import run
 
-WORKLOADS = ("merges", "streaming", "exports", "record", "trackers", "teams", "console")
+WORKLOADS = ("merges", "streaming", "exports", "record", "service", "trackers", "teams", "console")
 """Each is a module here with `measure(scratch: Path, runs: int) -> Iterator[Figure]`."""
 
 

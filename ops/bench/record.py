@@ -103,12 +103,17 @@ async def _rebuild(data_dir: DataDir, runs: int) -> tuple[int, Timing]:
 
 def _times(stage: Stage, query: str, each: Sequence[dict[str, Any]]) -> list[float]:
     """Milliseconds for each request, over one connection."""
-    headers = {"Authorization": f"Bearer {stage.data_dir.token.read_text().strip()}", "Content-Type": "application/json"}
+    headers = {
+        "Authorization": f"Bearer {stage.data_dir.token.read_text().strip()}",
+        "Content-Type": "application/json",
+    }
     times = []
     with closing(HTTPConnection(stage.running.url.removeprefix("http://"))) as connection:
         for variables in each:
             began = time.perf_counter()
-            connection.request("POST", "/graphql", json.dumps({"query": query, "variables": variables}).encode(), headers)
+            connection.request(
+                "POST", "/graphql", json.dumps({"query": query, "variables": variables}).encode(), headers
+            )
             answer = json.load(connection.getresponse())
             times.append(1000 * (time.perf_counter() - began))
             assert "errors" not in answer, answer
