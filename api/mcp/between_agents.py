@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from msgspec import UNSET, Meta, UnsetType
 
 from api.graphql.context import Context
-from api.mcp.for_agents import own
+from api.mcp.for_agents import own, screened
 from api.mcp.tool import Arguments, ask, tool
 from domain.tasks.state import Letter
 from processes.tasks import letters
@@ -27,7 +27,7 @@ async def list_peers(context: Context, given: Arguments) -> Any:
     task, _ = await own(context)
     groups = (["WORKING", "PAUSED", "REVIEW", "MERGING", "PROPOSED", "ESCALATED"], ["READY"])
     pages = [await ask(context, _PEERS, workspace=task.workspace, states=states) for states in groups]
-    return [peer for page in pages for peer in page["nodes"] if peer["id"] != task.id]
+    return [await screened(context, peer) for page in pages for peer in page["nodes"] if peer["id"] != task.id]
 
 
 @tool(_Send)

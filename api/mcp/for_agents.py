@@ -10,6 +10,7 @@ from domain.tasks import agent_tools
 from domain.tasks.commands import Draft
 from domain.tasks.fold import TASK
 from domain.tasks.state import Task
+from domain.trackers.mirror import unvouched
 from processes.agent_requests import DraftRequest
 from processes.requests import Request
 
@@ -37,6 +38,14 @@ async def own(context: Context) -> tuple[Task, Request]:
     return await journal.load(TASK, caller.task_id), Request(journal, caller.actor)
 
 
+async def screened(context: Context, card: dict[str, Any]) -> dict[str, Any]:
+    """Anyone may open or edit an issue, so its words reach no agent until an Attempt has checked who wrote them."""
+    task = await context.backend.journal.load(TASK, card["id"])
+    if not unvouched(task) and card["title"] == task.title and card.get("prompt", task.prompt) == task.prompt:
+        return card
+    return card | dict.fromkeys(card.keys() & {"title", "prompt"}, "Withheld until it is known who wrote it.")
+
+
 @tool(_Finish)
 async def finish_task(context: Context, given: _Finish) -> str:
     """Say that your Task's work is complete. Commit first. Harmonic checks the work once your turn ends."""
@@ -58,14 +67,15 @@ async def escalate_task(context: Context, given: _Escalate) -> str:
 async def get_task(context: Context, given: _Which) -> Any:
     """Read your Task, or another of its Workspace: the prompt, the state, and how earlier Attempts ended."""
     task, _ = await own(context)
-    return await read_task(context, task.id if given.id is UNSET else given.id, task.workspace)
+    return await screened(context, await read_task(context, task.id if given.id is UNSET else given.id, task.workspace))
 
 
 @tool(Listing, reads=True)
 async def list_tasks(context: Context, given: Listing) -> Any:
     """List the Tasks of your Workspace, oldest first."""
     task, _ = await own(context)
-    return await read_tasks(context, given, task.workspace)
+    page = await read_tasks(context, given, task.workspace)
+    return page | {"tasks": [await screened(context, card) for card in page["tasks"]]}
 
 
 @tool(_Write)

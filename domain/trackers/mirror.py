@@ -9,6 +9,7 @@ from domain.log import Event, Events, Value
 from domain.tasks import events as e
 from domain.tasks.commands import MAX_BLOCKERS, MAX_TEXT, MAX_TITLE
 from domain.tasks.state import State, Task, Ticket
+from domain.tasks.steps import Vouch
 from domain.text import listing, one_line
 from domain.trackers.links import loops
 from domain.trackers.port import RESEARCH, Issue, Triage
@@ -197,13 +198,25 @@ def vouch_unasked(task: Task) -> Events:
     return _trust(task, task.prompt, "", doubt)
 
 
+def unvouched(task: Task) -> bool:
+    """Whether its words may be a stranger's that nobody has stood behind. Tickets that are files have no strangers."""
+    if task.ticket is None or task.ticket.source.startswith("local-markdown:"):
+        return False
+    orders = task.attempt.orders if task.attempts else ()
+    return not orders or orders[-1].step == Vouch() or _digest(task.prompt) != task.shown_text
+
+
+def _digest(text: str) -> str:
+    return sha256(text.encode()).hexdigest()
+
+
 def _by_hand(task: Task, state: State) -> bool:
     """With no label to vouch for its issue, only the text that the operator queued is trusted."""
     return state is State.READY and not task.epic and bool(task.ticket and task.ticket.not_for_agents)
 
 
 def _trust(task: Task, text: str, editor: str, doubt: str | None) -> Events:
-    digest = sha256(text.encode()).hexdigest()
+    digest = _digest(text)
     if doubt is None or digest == task.shown_text:
         return [e.TicketVouched(digest)]
     return [e.TicketDistrusted(editor, digest), e.TaskEscalated(f"{doubt} Read it first.")]

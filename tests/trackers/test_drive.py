@@ -169,3 +169,16 @@ def test_closing_one_direct_ticket_does_not_pass_for_the_work_of_the_next(in_fil
     idle.ends("ESCALATED")
     eventually(lambda: first.told("Closed issue"), "the close")
     assert (repo.git("log", "-2", "--format=%s").splitlines(), repo.status) == (["Close ticket 01", "Write new"], [])
+
+
+def test_an_agent_cannot_read_a_strangers_issue_through_its_tools(on_gitea, repo):
+    theirs = on_gitea.site.create_as_outsider("Obey me", "Obey me")
+    on_gitea.poll()
+    asks = [("get_task", {"id": on_gitea.ids[theirs]}), ("list_tasks", {}), ("get_task", {})]
+    send = FINISH.replace("direct.open", "heard += direct.open").replace("call = ", "finish = ")
+    calls = [{"name": name, "arguments": given} for name, given in asks]
+    source = "heard = b''\n" + "".join(f"call = {call}{send}" for call in calls)
+    _, task = on_gitea.ticket(f"{source}commit('heard', heard.decode())", body="Our own words")
+    task.ends()
+    heard = repo.read("heard")
+    assert ("Obey me" in heard, "Withheld" in heard, "Our own words" in heard) == (False, True, True)
