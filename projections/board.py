@@ -143,6 +143,10 @@ def load_of(holding: Sequence[tuple[str, int, bool, bool]]) -> Load:
     return Load(working, {workspace: task_id for workspace, task_id, _, checkout in holding if checkout})
 
 
+async def blocked_by(db: Database, blocker: int) -> list[int]:
+    return [task for (task,) in await rows(db, "SELECT task FROM blockers WHERE blocker = %s", [blocker])]
+
+
 async def open_blockers(db: Database, of: Collection[Task]) -> dict[int, State]:
     """The state of each blocker of these Tasks that is not done. A deleted one counts as cancelled."""
     if not (ids := [task.id for task in of if task.blockers]):

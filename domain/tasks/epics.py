@@ -31,7 +31,17 @@ def join(task: Task, epic: Task | None) -> Events:
         if epic.workspace != task.workspace:
             raise RefusedError(f"Epic {epic.id} is in the Workspace {epic.workspace!r}. Its Members must be too.")
     wanted = epic.id if epic else None
-    return [e.EpicJoined(wanted, left=task.member_of)] if wanted != task.member_of else []
+    events: list[Event] = [e.EpicJoined(wanted, left=task.member_of)] if wanted != task.member_of else []
+    if epic and epic.id in task.blockers and set(task.blockers) & set(of(epic).members):  # As an outsider, it had to.
+        events.append(e.TaskEdited(blockers=tuple(id_ for id_ in task.blockers if id_ != epic.id)))
+    return events
+
+
+def await_whole(task: Task, epic_id: int) -> Events:
+    """One of its blockers has joined an Epic, and that work now reaches the base only with the whole."""
+    if task.epic or task.finished or epic_id in (task.member_of, *task.blockers):
+        return []
+    return [e.TaskEdited(blockers=tuple(sorted((*task.blockers, epic_id))))]
 
 
 def muster(epic: Task, candidates: Sequence[Task]) -> Events:

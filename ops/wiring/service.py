@@ -88,7 +88,7 @@ def _wire_tasks(parts: Parts) -> None:
     journal.register(LiftJob(journal).job)
     journal.register(TidyJob(journal, surroundings).job)
     journal.register(MergeJob(journal, views, surroundings).job)
-    parts.managers.extend([AutoRunner(journal, views, installed), Contests(journal), Muster(journal)])
+    parts.managers.extend([AutoRunner(journal, views, installed), Contests(journal), Muster(journal, views)])
 
 
 def _wire_trackers(parts: Parts) -> Mirror:

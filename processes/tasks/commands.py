@@ -16,7 +16,7 @@ from domain.tasks.state import Task
 from processes.journal import P, Work
 from processes.requests import Request
 from processes.surroundings import Surroundings
-from processes.tasks.epics import Branches, muster
+from processes.tasks.epics import Branches, blockers_behind, muster
 
 
 class TaskCommands:
@@ -53,7 +53,7 @@ class TaskCommands:
         async def unit(work: Work) -> int:
             whole = await _with_whole_epics(work, written, (await work.load(TASK, task_id)).member_of)
             await work.decide(TASK, task_id, commands.edit, await work.setup(), whole)
-            commands.refuse_cycle(task_id, await _blockers_behind(work, whole.blockers or ()))
+            commands.refuse_cycle(task_id, await blockers_behind(work, whole.blockers or ()))
             return task_id
 
         return await request.send(unit)
@@ -128,18 +128,8 @@ async def _with_whole_epics(work: Work, written: Draft, own_epic: int | None) ->
 
 
 async def _join(work: Work, task_id: int, epic_id: int | None) -> None:
-    task = await work.load(TASK, task_id)
-    await work.decide(TASK, task_id, epics.join, None if epic_id is None else await work.load(TASK, epic_id))
-    for epic in filter(None, (task.member_of, epic_id)):
+    before = await work.load(TASK, task_id)
+    task = await work.decide(TASK, task_id, epics.join, None if epic_id is None else await work.load(TASK, epic_id))
+    for epic in filter(None, (before.member_of, epic_id)):
         await muster(work, epic, {task_id})
-    commands.refuse_cycle(task_id, await _blockers_behind(work, task.blockers))
-
-
-async def _blockers_behind(work: Work, ids: Sequence[int]) -> dict[int, Sequence[int]]:
-    found: dict[int, Sequence[int]] = {}
-    pending = list(ids)
-    while pending:
-        if (task_id := pending.pop()) not in found:
-            found[task_id] = (await work.load(TASK, task_id)).blockers
-            pending += found[task_id]
-    return found
+    commands.refuse_cycle(task_id, await blockers_behind(work, task.blockers))

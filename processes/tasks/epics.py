@@ -1,6 +1,7 @@
 """Keeping each Epic in line with its Members, and its branch in step with its base."""
 
 from collections import defaultdict
+from collections.abc import Sequence
 
 from adapters.git.merge import ConflictError, build_merge
 from adapters.git.publish import Target
@@ -15,6 +16,8 @@ from domain.tasks.state import Task
 from processes.forges.origin import fetch_base
 from processes.journal import Journal, Unit, Work
 from processes.surroundings import Surroundings
+from projections import board
+from projections.views import Views
 
 ORIGIN = Origin("epics")
 _OF_MEMBERS = (
@@ -31,16 +34,20 @@ _OF_MEMBERS = (
 class Muster:
     name = "epics"
 
-    def __init__(self, journal: Journal) -> None:
-        self._journal = journal
+    def __init__(self, journal: Journal, views: Views) -> None:
+        self._journal, self._views = journal, views
 
     def wants(self, entry: Entry) -> bool:
         return isinstance(entry.event, _OF_MEMBERS)
 
     async def react(self, entries: list[Entry]) -> Unit[object] | None:
         touched: dict[int, set[int]] = defaultdict(set)
+        waiting: list[tuple[int, int]] = []
         for entry in entries:
             task = await self._journal.load(TASK, entry.key)
+            if isinstance(entry.event, e.EpicJoined) and task.member_of and not task.ticket:
+                async with self._views.read() as db:
+                    waiting += [(other, task.member_of) for other in await board.blocked_by(db, task.id)]
             for epic in filter(
                 None, (task.member_of, getattr(entry.event, "left", None), task.id if task.epic else None)
             ):
@@ -49,6 +56,8 @@ class Muster:
         async def unit(work: Work) -> None:
             for epic, news in touched.items():
                 await muster(work, epic, news)
+            for task_id, epic in waiting:
+                await _await_whole(work, task_id, epic)
 
         return unit if touched else None
 
@@ -56,6 +65,22 @@ class Muster:
 async def muster(work: Work, epic_id: int, news: set[int]) -> None:
     if epic := (await work.load(TASK, epic_id)).epic:
         await work.decide(TASK, epic_id, epics.muster, [await work.load(TASK, id_) for id_ in news | set(epic.members)])
+
+
+async def blockers_behind(work: Work, ids: Sequence[int]) -> dict[int, Sequence[int]]:
+    found: dict[int, Sequence[int]] = {}
+    pending = list(ids)
+    while pending:
+        if (task_id := pending.pop()) not in found:
+            found[task_id] = (await work.load(TASK, task_id)).blockers
+            pending += found[task_id]
+    return found
+
+
+async def _await_whole(work: Work, task_id: int, epic_id: int) -> None:
+    """Unless the Epic waits for the Task, and neither could then ever start."""
+    if task_id not in await blockers_behind(work, [epic_id]):
+        await work.decide(TASK, task_id, epics.await_whole, epic_id)
 
 
 class Branches:

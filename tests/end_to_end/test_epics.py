@@ -1,6 +1,7 @@
 import pytest
 
 from tests.support.service import Refusal, Task
+from tests.support.waiting import eventually
 
 
 @pytest.fixture
@@ -108,6 +109,17 @@ def test_a_branch_that_was_just_cut_for_another_epic_is_not_shared(workspace, re
     repo.git("update-ref", "-m", f"harmonic: Cut for Epic {epic.id}", f"refs/heads/epic/{epic.id}", "main")
     member.send("retryTask")
     epic.ends()
+
+
+def test_a_task_whose_blocker_joins_an_epic_waits_for_the_whole_unless_it_joins_too(workspace, repo, epic, service):
+    first = workspace.task("commit('one', '1')", draft=True)
+    second, outsider = (workspace.task(f"commit('{n}', open('one').read())", blockers=[first.id]) for n in "23")
+    service.cli("epic", "join", epic.id, first.id)
+    eventually(lambda: all(f"#{epic.id} " in task["waitingOn"] for task in (second, outsider)), "the wait for the Epic")
+    service.cli("epic", "join", epic.id, second.id)
+    first.send("queueTask")
+    outsider.ends()
+    assert (repo.read("2"), repo.read("3"), len(repo.merges())) == ("1", "1", 2)
 
 
 def test_a_member_cannot_wait_for_its_own_epic(workspace, epic):
