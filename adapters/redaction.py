@@ -64,7 +64,8 @@ class Redactor:
         return b"".join(without([data], self.find(data))).decode(errors="replace")
 
     def find(self, data: bytes) -> list[Cut]:
-        return merged(cut for rule in self._rules for _, cut in rule.cuts(data))
+        rules = self._rules if self._built_in.search(data) else self._added  # Most text holds no secret.
+        return merged(cut for rule in rules for _, cut in rule.cuts(data)) if rules else []
 
     def scan(self, chunks: Iterable[bytes]) -> list[Cut]:
         """What `find` would give for the chunks joined, holding only one of them at a time."""

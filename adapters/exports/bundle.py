@@ -25,7 +25,7 @@ from domain.exports import contents
 from domain.exports.export import Bundle
 
 _CHUNK = 1 << 20
-_LEVEL = 2
+_LEVEL = 1
 _GZIP = 31
 
 

@@ -8,7 +8,6 @@ from bisect import bisect_left, bisect_right
 from collections import defaultdict
 from collections.abc import Iterator
 from itertools import accumulate
-from typing import NamedTuple
 
 import msgspec
 from msgspec import Struct, field
@@ -57,13 +56,19 @@ class _Line(Struct, frozen=True, gc=False):
 
 
 _decode = msgspec.json.Decoder(_Line).decode
-_Piece = tuple[int, bytes, str]
-"""A line's offset, the line, and what it adds to a voice."""
 
 
-class _Stretch(NamedTuple):
+class _Piece(Struct, frozen=True, gc=False):
+    """A line's offset, the line, and what it adds to a voice."""
+
+    offset: int
+    line: bytes
+    text: str
+
+
+class _Stretch(Struct, frozen=True, gc=False):
     pieces: list[_Piece]
-    text: bytes
+    text: str
 
 
 class Speech:
@@ -75,33 +80,33 @@ class Speech:
         """Give it each block of whole lines in turn. A cut may lie in an earlier one."""
         for voice, pieces in _voices(block, offset).items():
             heard = self._recent.setdefault(voice, [])
-            heard.append(_Stretch(pieces, "".join([piece[2] for piece in pieces]).encode()))
+            heard.append(_Stretch(pieces, "".join([piece.text for piece in pieces])))
             if len(heard) > 1 or len(pieces) > 1:
                 yield from self._across(heard)
-            while sum(len(stretch.text) for stretch in heard[1:]) >= REACH:
-                del heard[0]
+                while sum(len(stretch.text) for stretch in heard[1:]) >= REACH:
+                    del heard[0]
         self._recent = {
             voice: heard
             for voice, heard in self._recent.items()
-            if not voice.startswith(_TOOL) or offset - heard[-1].pieces[-1][0] < _TOOL_SILENCE
+            if not voice.startswith(_TOOL) or offset - heard[-1].pieces[-1].offset < _TOOL_SILENCE
         }
 
     def _across(self, heard: list[_Stretch]) -> Iterator[Cut]:
-        before = b"".join(stretch.text for stretch in heard[:-1])
+        before = "".join(stretch.text for stretch in heard[:-1]).encode()
         skipped = max(len(before) - REACH, 0)
-        found = self._redactor.find(before[skipped:] + heard[-1].text)
+        found = self._redactor.find(before[skipped:] + heard[-1].text.encode())
         if not (fresh := [cut for cut in found if skipped + cut.end > len(before)]):
             return
         pieces = [piece for stretch in heard for piece in stretch.pieces]
-        starts = list(accumulate([len(piece[2].encode()) for piece in pieces], initial=-skipped))
+        starts = list(accumulate([len(piece.text.encode()) for piece in pieces], initial=-skipped))
         for cut in fresh:
             for index in range(bisect_right(starts, cut.start) - 1, bisect_left(starts, cut.end)):
-                offset, line, text = pieces[index]
+                piece = pieces[index]
                 part = cut if starts[index] <= cut.start else cut._replace(id="")
-                said = text.encode()
-                for string in strings(line):
+                said = piece.text.encode()
+                for string in strings(piece.line):
                     if string.text == said:
-                        yield from string.locate(within([part], starts[index], len(said)), offset)
+                        yield from string.locate(within([part], starts[index], len(said)), piece.offset)
 
 
 def _voices(block: bytes, offset: int) -> dict[str, list[_Piece]]:
@@ -113,12 +118,12 @@ def _voices(block: bytes, offset: int) -> dict[str, list[_Piece]]:
             message = _Line()  # An agent can send any shape. Such a line is still searched by itself.
         update = message.params.update
         if type(content := update.content) is _Content and content.text:
-            voices[update.session_update].append((offset, line, content.text))
+            voices[update.session_update].append(_Piece(offset, line, content.text))
         elif update.tool_call_id:
             for text in filter(None, _tool_output(update)):
-                voices[_TOOL + update.tool_call_id].append((offset, line, text))
+                voices[_TOOL + update.tool_call_id].append(_Piece(offset, line, text))
         elif message.harmonic.kind == "stderr":
-            voices["stderr"].append((offset, line, message.harmonic.text))
+            voices["stderr"].append(_Piece(offset, line, message.harmonic.text))
         offset += len(line) + 1
     return voices
 

@@ -8,6 +8,7 @@ import time
 import zlib
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -38,10 +39,11 @@ def measure(scratch: Path, runs: int) -> Iterator[Figure]:
     finally:
         stage.stop()
     ours, extra = median(timings), (max(peaks) - idle) / 1e6
-    ratio = plain.wall / ours.wall
+    ratio, thrift = plain.wall / ours.wall, plain.cpu / ours.cpu
     yield Figure("re and zlib, 200 MB (one run)", _seconds(plain))
     yield Figure("Export 200 MB: redacted, signed and delivered", _seconds(ours))
     yield Figure("  times as fast as re and zlib", f"{ratio:.1f}", f"at least {SPEED_UP}", ratio >= SPEED_UP)
+    yield Figure("  times less CPU", f"{thrift:.1f}", f"at least {SPEED_UP}", thrift >= SPEED_UP)
     yield Figure("  extra memory", f"{extra:.0f} MB", f"under {EXTRA_MEGABYTES} MB", extra < EXTRA_MEGABYTES)
     yield Figure("  with an added pattern", _seconds(added))
 
@@ -79,7 +81,7 @@ def _fill(folder: Path) -> list[Path]:
 
 def _plain(files: list[Path], out: Path) -> Timing:
     patterns, deflate = re.compile("|".join(BASELINE.values()).encode()), zlib.compressobj(wbits=31)
-    with timed() as timing, out.open("wb") as packed:
+    with _spent_by(psutil.Process()) as timing, out.open("wb") as packed:
         for path in files:
             with path.open("rb") as file:
                 while chunk := file.read(1 << 20):
@@ -91,13 +93,23 @@ def _plain(files: list[Path], out: Path) -> Timing:
 def _export(stage: Stage, task: int, service: psutil.Process) -> tuple[Timing, int]:
     """With the most memory that the service had meanwhile."""
     query, peak = "mutation($id: Int!) { exportAgain(taskId: $id, wait: true) { status redactions } }", 0
-    with ThreadPoolExecutor(1) as thread, timed() as timing:
+    with ThreadPoolExecutor(1) as thread, _spent_by(service) as timing:
         answer = thread.submit(stage.client.ask, query, id=task)
         while not answer.done():
             peak = max(peak, service.memory_info().rss)
             time.sleep(0.01)
     assert answer.result()["status"] == "DELIVERED" and answer.result()["redactions"] > 100, answer.result()
     return timing, peak
+
+
+@contextmanager
+def _spent_by(process: psutil.Process) -> Iterator[Timing]:
+    """Each side does its work in one process, so the rest of the machine's CPU is left out."""
+    before = process.cpu_times()
+    with timed() as timing:
+        yield timing
+    after = process.cpu_times()
+    timing.cpu = after.user + after.system - before.user - before.system
 
 
 def _seconds(timing: Timing) -> str:
