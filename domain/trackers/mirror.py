@@ -166,9 +166,15 @@ def unmarked(issue: Issue, triage: Triage) -> str | None:
     return None
 
 
+def wanted(task: Task, issue: Issue) -> bool:
+    """Trackers and people close a parent along with its last child, before the Members' work is on the base."""
+    carries_work = task.epic and task.site and not task.finished and task.state is not State.DRAFT
+    return issue.state == "open" or (issue.state == "done" and bool(carries_work))
+
+
 def end(task: Task, issue: Issue) -> Events:
     """The issue is closed upstream. Work that was not merged stays under a ref."""
-    if task.ticket is None or not task.ticket.open or task.publishing:
+    if task.ticket is None or not task.ticket.open or task.publishing or wanted(task, issue):
         return []
     if task.state is State.PROPOSED and issue.state == "done":
         return []  # Merging its pull request closes the issue. The Task is done once the base has been fetched.
@@ -182,7 +188,7 @@ def end(task: Task, issue: Issue) -> Events:
 
 def vouch(task: Task, issue: Issue, triage: Triage, outsider: str | None) -> Events:
     """The last look before an agent is given the issue's text."""
-    if issue.state != "open":
+    if not wanted(task, issue):
         return end(task, issue) or [e.TaskEscalated("Its issue is closed. Reopen it, or cancel the Task.")]
     if task.ticket and not task.ticket.not_for_agents and (why := unmarked(issue, triage)):
         return [e.TaskEscalated(f"{why} It was marked for agents at the last poll.")]

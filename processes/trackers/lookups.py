@@ -24,7 +24,7 @@ async def vouch(surroundings: Surroundings, task: Task, setup: Setup) -> Events:
         return mirror.vouch_unasked(task)
     # The text is read first, so that an edit in between is one that the second question sees.
     issue, outsider = await resolved.tracker.issue(task.ticket.ref), None
-    if issue.state == "open":
+    if mirror.wanted(task, issue):
         label = resolved.triage.epic if task.epic else mirror.marking_label(task, resolved.triage)
         outsider = await resolved.tracker.edited_by_outsider(issue.ref, label)
     return mirror.vouch(task, issue, resolved.triage, outsider)
@@ -35,4 +35,4 @@ async def closed_upstream(surroundings: Surroundings, task: Task, setup: Setup) 
     if task.ticket is None or (resolved := await tracker_of(surroundings, task, setup)) is None:
         return None
     issue = await resolved.tracker.issue(task.ticket.ref)
-    return issue if issue.state != "open" else None
+    return None if mirror.wanted(task, issue) else issue

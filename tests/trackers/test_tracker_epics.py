@@ -39,6 +39,22 @@ def test_an_outsider_waits_for_the_whole_epic_even_once_its_blocker_is_closed(on
     outsider.ends()
 
 
+@pytest.mark.parametrize("done", [True, False])
+def test_an_epic_closed_with_its_last_member_lands_unless_it_is_not_planned(on_gitea, repo, gate, done):
+    epic = on_gitea.site.create("Checkout")
+    _, member = on_gitea.ticket(f"commit('one', '1'); {gate}", body=f"Part of #{epic}")
+    gate.reached()
+    on_gitea.site.label(epic, "shipped" if done else "wontfix")
+    on_gitea.site.close(epic)
+    on_gitea.poll()
+    gate.open()
+    if done:
+        member.ends()
+        on_gitea.task(epic).ends()
+        eventually(lambda: on_gitea.task(epic).told("Closed issue"), "the Epic's issue")
+    assert (repo.has("one"), on_gitea.task(epic)["state"]) == (done, "DONE" if done else "CANCELLED")
+
+
 def test_a_features_spec_is_its_tickets_epic(in_files, repo):
     refs = [in_files.write("commit('one', '1')"), in_files.write("commit('two', open('one').read())")]
     in_files.site.block(refs[1], by=refs[0])
