@@ -14,6 +14,7 @@ from domain.setup.scope import Scope
 from domain.setup.settings import GIT_TIMEOUT
 from domain.trackers.port import Resolved
 from processes.agent_keys import AgentKeys
+from processes.exports.vault import Vault
 
 
 @dataclass
@@ -24,6 +25,7 @@ class Surroundings:
     archive: Archive
     pools: Pools
     trackers: Trackers
+    vault: Vault
     repositories: Repositories = field(default_factory=Repositories)
     agent_keys: AgentKeys = field(default_factory=AgentKeys)
     ports: Ports = field(default_factory=Ports)

@@ -5,7 +5,6 @@ from concurrent.futures import Executor, ThreadPoolExecutor
 from adapters.signing import InstanceKey
 from adapters.store.schedule import Schedule
 from ops.wiring.parts import Parts
-from ops.wiring.vault import open_vault
 from processes.exports.auto_exporter import AutoExporter
 from processes.exports.builder import Builder
 from processes.exports.commands import Exports
@@ -20,7 +19,7 @@ async def wire(parts: Parts) -> Exports:
         parts.stack.callback(pool.shutdown, wait=False, cancel_futures=True)
         return pool
 
-    journal, vault, signer = parts.journal, await open_vault(parts), InstanceKey.open(parts.data_dir.path)
+    journal, vault, signer = parts.journal, parts.surroundings.vault, InstanceKey.open(parts.data_dir.path)
     outbox = parts.data_dir.path / "outbox"
     outbox.mkdir(mode=0o700, exist_ok=True)
     builder = Builder(journal, parts.views, parts.surroundings, vault, signer, threads(2))

@@ -9,7 +9,6 @@ from secrets import token_hex
 from adapters.archive import Archive
 from adapters.children import installed, swept
 from adapters.git.pool import Pools
-from adapters.secrets import Secrets
 from adapters.trackers.resolve import Trackers
 from api.backend import Backend
 from domain.errors import RefusedError
@@ -20,6 +19,7 @@ from ops.data_dir import DataDir
 from ops.wiring import audit, conversations, credentials, doctor, exports, forges, notifications, teams
 from ops.wiring.parts import Parts
 from ops.wiring.stores import stores
+from ops.wiring.vault import open_vault
 from processes.journal import Journal
 from processes.managers import Supervisor
 from processes.merging.merge_job import MergeJob
@@ -43,9 +43,10 @@ async def service(data_dir: DataDir, database_url: str | None, url: str) -> Asyn
     async with stores(data_dir, database_url) as opened, AsyncExitStack() as stack:
         journal, views, jobs = Journal(opened.log, opened.jobs), opened.views, opened.jobs
         supervisor, mark = Supervisor(journal), sha256(bytes(data_dir.path)).hexdigest()[:16]
-        trackers = Trackers(await Secrets.open(opened.durable, data_dir.path / "secret.key"))
+        vault = await open_vault(data_dir, opened.durable)
+        trackers = Trackers(vault.secrets)
         stack.push_async_callback(trackers.close)
-        surroundings = Surroundings(mark, url, Archive(data_dir.archive), Pools(data_dir.worktrees), trackers)
+        surroundings = Surroundings(mark, url, Archive(data_dir.archive), Pools(data_dir.worktrees), trackers, vault)
         parts = Parts(data_dir, opened.durable, opened.log, jobs, views, journal, supervisor, surroundings, stack, [])
 
         parts.keep("journal", journal.write)

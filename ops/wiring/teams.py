@@ -4,7 +4,6 @@ from adapters.residences.bodies import Boxes
 from adapters.signing import InstanceKey
 from adapters.teams.models import Models
 from ops.wiring.parts import Parts
-from ops.wiring.vault import open_vault
 from processes.teams.commands import Teams
 from processes.teams.lanes import Lanes
 from processes.teams.performers import Performers
@@ -12,7 +11,7 @@ from processes.teams.run_job import RunJob
 
 
 async def wire(parts: Parts) -> Teams:
-    key, lanes = InstanceKey.open(parts.data_dir.path), Lanes((await open_vault(parts)).secrets)
+    key, lanes = InstanceKey.open(parts.data_dir.path), Lanes(parts.surroundings.vault.secrets)
     bodies = Boxes(parts.data_dir.path / "teams", parts.surroundings.mark("teams"))
     models = Models()
     parts.stack.push_async_callback(models.close)

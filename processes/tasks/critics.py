@@ -81,4 +81,4 @@ async def _ask(
             await live.close()
     if reply.stop_reason != "end_turn":
         raise WorkFailedError(f"It stopped early ({reply.stop_reason}).")
-    return reply.last_words
+    return await desk.redacted(reply.last_words)

@@ -1,5 +1,6 @@
 """What one Task's job has at hand."""
 
+import asyncio
 from collections.abc import Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
@@ -43,6 +44,10 @@ class Desk:
 
     async def record(self, *events: Event) -> Task:
         return await self.journal.record(ORIGIN, TASK, self.task_id, events)
+
+    async def redacted(self, said: str) -> str:
+        """An agent's words, fit for an event. Do this before shortening them, which could cut a secret in two."""
+        return said and await asyncio.to_thread((await self.surroundings.vault.for_the_log()).text, said)
 
     async def delivered(self, unread: Sequence[Letter]) -> None:
         if unread:

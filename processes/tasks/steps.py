@@ -148,7 +148,7 @@ class Steps:
             yield ending
             return
         await live.bill(turn_over=True)
-        yield e.TurnEnded(ending.stop_reason, one_line(ending.last_words[-400:]))
+        yield e.TurnEnded(ending.stop_reason, one_line((await desk.redacted(ending.last_words))[-400:]))
         yield await desk.over_budget(Inspect()) or await place.inspect()
 
     async def _verify(self, task: Task, order: Order, index: int, place: Place) -> Event:

@@ -2,7 +2,7 @@ import stat
 
 import pytest
 
-from tests.support.exports import download, events, set_secret, sql
+from tests.support.exports import TOKEN, download, events, set_secret, sql
 from tests.support.service import Refusal
 
 VALUE = "correct-horse-battery"
@@ -77,3 +77,13 @@ def test_a_key_in_the_services_environment_reaches_no_export_and_no_event_throug
     task.send("cancelTask")
     exported = b"".join(download(task).values())
     assert b"I have [REDACTED:stored-secret]" in exported and key.encode() not in exported
+
+
+def test_an_agents_last_words_and_a_critics_summary_bring_no_secret_into_the_log(service, workspace):
+    token = f"{TOKEN[:9]!r} + {TOKEN[9:]!r}"
+    workspace.critic(f"say(json.dumps(dict(verdict='pass', summary='It uses ' + {token})))")
+    task = workspace.task(f"commit('a', 'a'); say({token} + ' is the key' + '.' * 355)")
+    task.ends()
+    assert task.told("It uses [REDACTED:github-token]")
+    assert TOKEN[-20:] not in service.cli("--json", "events", "--task", task.id)
+    assert TOKEN[-20:].encode() not in b"".join(download(task).values())
