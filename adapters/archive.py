@@ -3,6 +3,7 @@
 import asyncio
 import hashlib
 import os
+import re
 import shutil
 from collections.abc import AsyncIterator, Callable, Collection, Iterator
 from pathlib import Path
@@ -73,8 +74,9 @@ class Folder:
                 return Preview(start, False, size)
             file.seek(max(0, size - most_bytes))
             end = _text(file.read(most_bytes))
-        start = start[: limit // 4] + _CUT
-        return Preview(start + end[len(start) - limit :], True, size)
+        # It is cut between words, since half of a secret would not be recognised when it is exported.
+        start = re.sub(r"(?<![\w/+.-])[\w/+.-]{1,200}\Z", "", start[: limit // 4]) + _CUT
+        return Preview(start + re.sub(r"\A[\w/+.-]{1,200}(?![\w/+.-])", "", end[len(start) - limit :]), True, size)
 
     async def follow(self, name: str, offset: int, growing: Callable[[], bool]) -> AsyncIterator[bytes]:
         path = self.path(name)

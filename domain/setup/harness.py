@@ -1,19 +1,16 @@
 """A Harness is a way to start an agent that speaks ACP. All that differs between agents is data in its profile."""
 
-import re
 import sys
 from typing import Annotated, Literal
 
 from msgspec import Meta, field
 
+from domain.exports.secrets import names_a_credential
 from domain.log import Value
 from domain.text import Argv, VariableName, Word
 
 Place = Word
 """A path that may hold `~`, `*` and `${VARIABLE:-default}`."""
-
-_CREDENTIAL = re.compile(r"SECRET|PASSW(OR)?D|API_?KEY|(^|_)(KEY|PAT|PASS)$|TOKEN$|BEARER", re.IGNORECASE)
-_NAMES_A_FILE = re.compile(r"_(FILE|PATH|DIR)$", re.IGNORECASE)
 
 
 class Harness(Value, frozen=True, forbid_unknown_fields=True):
@@ -41,7 +38,7 @@ class Harness(Value, frozen=True, forbid_unknown_fields=True):
 
     def __post_init__(self) -> None:
         for name in self.env:
-            if _CREDENTIAL.search(name) and not _NAMES_A_FILE.search(name):
+            if names_a_credential(name):
                 raise ValueError(
                     f"{name} looks like a credential, and `env` is kept in the log for good. "
                     f"Set it in the service's environment, and give --pass-env {name}"
