@@ -16,6 +16,7 @@ from domain.catalog import AGGREGATES, TOPICS
 from domain.log import Event
 from domain.setup.catalog import SETTINGS
 from domain.setup.setting import Setting
+from domain.teams.definition import json_schema
 from ops.cli.main import build
 
 _MADE = "Made from the code by `make reference`."
@@ -27,6 +28,7 @@ def pages() -> dict[str, str]:
     """Each page's text, by its path under docs/."""
     return {
         "schema.graphql": f"# {_MADE}\n\n{schema.as_str()}\n",
+        "team.schema.json": json.dumps(json_schema(), indent=2) + "\n",
         "reference/settings.md": _settings(),
         "reference/events.md": _events(),
         "reference/cli.md": _commands(),

@@ -8,6 +8,7 @@ from typing import Protocol
 
 from adapters.children import Child
 from domain.errors import WorkFailedError
+from domain.text import one_line
 
 ROOT = "/team"
 """Where a body finds the prepared root. It starts there."""
@@ -31,6 +32,11 @@ class Ending:
     code: int
     stdout: bytes
     stderr: bytes
+
+    @property
+    def failure(self) -> str:
+        words = one_line((self.stderr.strip() or self.stdout)[-1500:].decode(errors="replace"), 1500)
+        return f"It exited with code {self.code}" + (f": {words}" if words else ".")
 
 
 class Residence(Protocol):

@@ -1,9 +1,11 @@
 """A tree that several bodies change. Each works on a copy, and a write lands only if its file has not moved since."""
 
+import asyncio
 import difflib
 import hashlib
 import os
 import shutil
+from collections.abc import Sequence
 from pathlib import Path
 from secrets import token_hex
 
@@ -24,15 +26,35 @@ class Copy:
         for name in sorted(
             name for name in now.keys() | self._observed.keys() if now.get(name) != self._observed.get(name)
         ):
-            target, ours = self._root / name, self.path / name
-            if ours.is_symlink() or target.parent.resolve() != target.parent or _in_the_way(self._root, target):
+            # A name that has gone from the copy may now lead out of it, through a link that the body made.
+            target, ours = self._root / name, self.path / name if name in now else None
+            if (
+                (ours and ours.is_symlink())
+                or target.parent.resolve() != target.parent
+                or _in_the_way(self._root, target)
+            ):
                 refused.append(RefusedWrite(str(target), "Only a plain file, in plain folders, can land."))
             elif _digest(target) not in (self._observed.get(name), now.get(name)):
                 refused.append(RefusedWrite(str(target), _diff(name, target, ours)))
             else:
-                _replace(target, ours if name in now else None)
+                _replace(target, ours)
                 admitted.append(str(target))
         return admitted, refused
+
+
+async def land(copies: Sequence[Copy]) -> tuple[tuple[str, ...], tuple[RefusedWrite, ...]]:
+    """A cancellation waits for the end of it: were a copy removed meanwhile, its files would count as deleted."""
+    landing = asyncio.get_running_loop().run_in_executor(None, lambda: [copy.land() for copy in copies])
+    cancelled = None
+    while not landing.done():
+        try:
+            await asyncio.wait([landing])
+        except asyncio.CancelledError as error:
+            cancelled = error
+    if cancelled:
+        raise cancelled
+    landed = landing.result()
+    return tuple(path for paths, _ in landed for path in paths), tuple(one for _, some in landed for one in some)
 
 
 def _in_the_way(root: Path, target: Path) -> bool:
@@ -51,7 +73,12 @@ def _replace(target: Path, source: Path | None) -> None:
 
 
 def _digests(root: Path) -> dict[str, str]:
-    paths = (Path(folder, name) for folder, folders, files in os.walk(root) for name in (*folders, *files))
+    def refuse(error: OSError) -> None:
+        raise error  # The files of a folder that cannot be listed would count as deleted.
+
+    paths = (
+        Path(folder, name) for folder, folders, files in os.walk(root, onerror=refuse) for name in (*folders, *files)
+    )
     return {str(path.relative_to(root)): digest for path in paths if (digest := _digest(path))}
 
 
@@ -61,12 +88,12 @@ def _digest(path: Path) -> str | None:
     if not path.is_file():
         return None
     with path.open("rb") as file:
-        return hashlib.file_digest(file, "sha256").hexdigest()
+        return f"{path.stat().st_mode & 0o777:o} {hashlib.file_digest(file, 'sha256').hexdigest()}"
 
 
-def _diff(name: str, theirs: Path, ours: Path) -> str:
-    def lines(path: Path) -> list[str]:
-        if path.is_symlink() or not path.is_file():
+def _diff(name: str, theirs: Path, ours: Path | None) -> str:
+    def lines(path: Path | None) -> list[str]:
+        if path is None or path.is_symlink() or not path.is_file():
             return []
         with path.open(encoding="utf-8", errors="replace") as file:
             return file.read(10 * _DIFF_CHARACTERS).splitlines(keepends=True)

@@ -62,7 +62,7 @@ class Qemu:
             console = await execute(argv, self._env, b"", box.timeout + _BOOT_SECONDS)
             try:
                 return await asyncio.to_thread(_unpack, result, Path(folder, "out"), box)
-            except (tarfile.TarError, OSError, ValueError):
+            except (tarfile.TarError, OSError, ValueError, KeyError):
                 said = one_line((console.stderr + console.stdout)[-300:].decode(errors="replace"))
                 raise WorkFailedError(f"The machine gave no result ({said}).") from None
 
@@ -95,7 +95,10 @@ def _pack(system: Path, box: Box, root: Path, image: Path) -> None:
 def _unpack(result: Path, out: Path, box: Box) -> Ending:
     """The body wrote this archive, so only plain files and folders are taken from it, and only into `out`."""
     with tarfile.open(result) as archive:
-        archive.extractall(out, [member for member in archive if member.isfile() or member.isdir()], filter="data")
+        plain = [
+            one for one in archive if one.isfile() or one.isdir() or one.islnk()
+        ]  # A file's second name is a link.
+        archive.extractall(out, plain, filter="data")
     for inside, copy in box.write.items():
         for old in [path for path in copy.rglob("*") if path.is_file() and not path.is_symlink()]:
             old.unlink()

@@ -3,7 +3,6 @@
 from datetime import UTC, datetime
 from urllib.parse import quote
 
-import msgspec
 import strawberry
 
 from api.graphql.context import Connection, Info, Json, Key, connection, request
@@ -12,7 +11,7 @@ from api.graphql.team_runs import TeamRun
 from domain.setup.scope import Scope
 from domain.setup.setting import stored
 from domain.teams import judge, reading, team
-from domain.teams.definition import Definition
+from domain.teams.definition import json_schema
 from domain.teams.roster import providers
 from domain.teams.run import RUN
 from domain.teams.team import TEAM
@@ -172,7 +171,7 @@ class Query:
 
     @strawberry.field(description="The JSON Schema of a team file.")
     def team_schema(self) -> Json:
-        return Json(msgspec.json.schema(Definition))
+        return Json(json_schema())
 
 
 @strawberry.type

@@ -1,7 +1,7 @@
 """What a team file declares. These types are also its JSON Schema."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import msgspec
 from msgspec import Meta
@@ -14,6 +14,8 @@ Landing = Literal["exclusive", "extend", "vote"]
 Fold = Literal["extend", "replace"]
 Effort = Literal["low", "medium", "high"]
 Residence = Literal["local", "sandbox", "vm"]
+Plain = str | int | Annotated[float, Meta(ge=-1e308, le=1e308)] | bool
+"""TOML also has nan and inf, which the log's JSON cannot hold."""
 
 NAME = re.compile(r"[^\W\d][\w-]{0,63}")
 REFERENCE = re.compile(r"(?<!\$)\$\{\s*([^{}]*?)\s*\}")
@@ -28,7 +30,7 @@ class Input(Table, frozen=True):
     """An argument of every run. It is required unless it has a default, or says that it is not."""
 
     required: bool | None = None
-    default: str | int | float | bool | None = None
+    default: Plain | None = None
     description: str = ""
 
     @property
@@ -86,13 +88,13 @@ class Agent(Table, frozen=True):
 class Hook(Table, frozen=True):
     """A URL that starts a run. A payload's fields land on the inputs of the same name, over `input`."""
 
-    input: dict[str, str | int | float | bool] = {}
+    input: dict[str, Plain] = {}
 
 
 class Schedule(Table, frozen=True):
     cron: Label
     timezone: Label = "UTC"
-    input: dict[str, str | int | float | bool] = {}
+    input: dict[str, Plain] = {}
 
 
 class Preparation(Table, frozen=True):
@@ -137,3 +139,10 @@ class Definition(Table, frozen=True, kw_only=True):
 
     def writers(self, field: str) -> list[str]:
         return [name for name, agent in self.agents.items() if field in agent.writes]
+
+
+def json_schema() -> dict[str, Any]:
+    """Its patterns are ECMAScript's, which has no `\\Z`."""
+    text = msgspec.json.encode(msgspec.json.schema(Definition)).replace(rb"\\Z", b"$")
+    head = {"$schema": "https://json-schema.org/draft/2020-12/schema", "title": "A Harmonic team file"}
+    return head | msgspec.json.decode(text, type=dict[str, Any])

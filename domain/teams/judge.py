@@ -1,5 +1,6 @@
 """The judge: every reason why a team cannot be deployed, and otherwise the picture of how it would run."""
 
+import re
 from collections.abc import Iterator, Mapping
 from datetime import datetime
 from graphlib import CycleError, TopologicalSorter
@@ -53,11 +54,16 @@ def judge(team: Definition, roster: Roster, memory: Mapping[str, Remembered], se
         yield from _field(team, field, earlier)
     yield from _memory(team, memory)
     yield from _entries(team, now)
+    if team.environment and any(re.match(r"https?://[^/]*@|\w+://[^/@]*:[^/]*@", r) for r in team.environment.repos):
+        fix = "Leave it out, and give it to git through a credential helper or an SSH key."
+        yield Fault("environment.repos", "A URL holds a login, and the team file goes into the log.", fix)
     if team.tasks and team.tasks.workspace not in setup.workspaces:
         fix = nearest(team.tasks.workspace, list(setup.workspaces), "Add it with `harmonic workspace add`.")
         yield Fault("tasks.workspace", f"There is no Workspace {team.tasks.workspace!r}.", fix)
     if team.tasks:
-        yield from _undeclared(team, "tasks.prompt", [team.tasks.prompt])
+        yield from _undeclared(team, "tasks.prompt", [field := team.tasks.prompt])
+        if field in team.fields and not team.writers(field):
+            yield Fault("tasks.prompt", f"Nobody writes {field!r}.", "Have an agent write it.")
 
 
 def next_firing(schedule: Schedule, after: datetime) -> datetime:
@@ -79,7 +85,11 @@ def _agent(team: Definition, place: str, agent: Agent) -> Faults:
             yield Fault(f"{place}.{key}", "Only an agent with work runs in a box.", "Remove it.")
     if not agent.writes and agent.work is None and agent.ask is None:
         yield Fault(f"{place}.writes", "What it says would go nowhere.", "Name a field for it to write.")
-    if len(agent.writes) > 1 and (agent.ask or agent.template):
+    elif not agent.writes and agent.landing != "exclusive":
+        yield Fault(f"{place}.landing", "It writes nothing that could land.", "Name a field in writes, or remove it.")
+    if len(set(agent.writes)) < len(agent.writes):
+        yield Fault(f"{place}.writes", "It names a field twice.", "Name each once.")
+    elif len(agent.writes) > 1 and (agent.ask or agent.template):
         yield Fault(f"{place}.writes", "It has one thing to write.", "Name one field.")
     yield from _undeclared(team, f"{place}.writes", agent.writes)
     yield from _undeclared(team, f"{place}.reads", agent.reads)

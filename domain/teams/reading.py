@@ -114,6 +114,8 @@ def _fix(place: str, kind: Any, error: str) -> str:
     schema = msgspec.json.schema(kind)
     if choices := [choice for option in schema.get("anyOf", [schema]) for choice in option.get("enum", ())]:
         return f"Use one of {', '.join(choices)}."
+    if "Expected `float` " in error and "e+308" in error:
+        return "Give a finite number, or put it in quotes."
     if place == "name":
         return "Use lowercase letters, digits, '.', '_' and '-'."
     if expected := re.match(r"Expected `([\w |]+)`, got", error):

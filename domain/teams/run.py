@@ -87,7 +87,12 @@ class Run(Value, frozen=True):
 
     @property
     def open_asks(self) -> list[str]:
-        return [] if self.outcome else [name for name, ask in self.asks.items() if ask.approved is None]
+        over = self.outcome or self.rejected_at
+        return [] if over else [name for name, ask in self.asks.items() if ask.approved is None]
+
+    @property
+    def rejected_at(self) -> str | None:
+        return next((name for name, ask in self.asks.items() if ask.approved is False), None)
 
 
 class RunEvent(Event, frozen=True):

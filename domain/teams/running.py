@@ -14,7 +14,7 @@ from domain.teams import run as r
 from domain.teams.chain import link
 from domain.teams.run import Receipt, Run, Status, Tally
 from domain.teams.team import Team, deployed
-from domain.teams.texts import MAX_VALUE, as_text, ballot
+from domain.teams.texts import MAX_DEPTH, MAX_VALUE, as_text, ballot, deeper
 from domain.text import listing, one_line
 
 
@@ -24,7 +24,10 @@ def start(run_id: int, team: Team, name: str, given: Mapping[str, Any], provenan
     for key in (key for key in given if key not in declared):
         raise unknown("input", key[:80], declared, f"{name} takes: {', '.join(declared) or 'none'}.")
     if missing := [key for key, one in declared.items() if one.needed and given.get(key) is None]:
-        raise InvalidError(f"{name} needs the input {listing(missing)}. Give it with -i {missing[0]}=VALUE.")
+        how = "as a field of the payload" if provenance.startswith("hook:") else f"with -i {missing[0]}=VALUE"
+        raise InvalidError(f"{name} needs the input {listing(missing)}. Give it {how}.")
+    if deep := [key for key, value in given.items() if deeper(value, MAX_DEPTH)]:
+        raise InvalidError(f"The input {deep[0]} is nested more than {MAX_DEPTH} deep. Flatten it, or send it as text.")
     values = {key: as_text(one.default if given.get(key) is None else given[key]) for key, one in declared.items()}
     if long := [key for key, value in values.items() if len(value) > MAX_VALUE]:
         raise InvalidError(f"An input can have {MAX_VALUE:,} characters, and {long[0]} has more.")
@@ -39,10 +42,12 @@ def start(run_id: int, team: Team, name: str, given: Mapping[str, Any], provenan
 def obstacle(run: Run, name: str) -> str | None:
     """Why an agent whose turn has come is skipped. A voter that failed only abstains."""
     team = run.definition
+    if run.rejected_at not in (None, name):
+        return f"{run.rejected_at} was rejected."
     for other in team.agents[name].after:
         receipt = run.receipts[other]
         if receipt.status != "ok" and not (receipt.status == "failed" and team.agents[other].landing == "vote"):
-            return f"{other} {'was ' * (receipt.status == 'skipped')}{receipt.status}."
+            return f"{other} {'was ' * (receipt.status != 'failed')}{receipt.status}."
         if undecided := [f for f in team.agents[other].writes if f in run.tallies and not run.tallies[f].decided]:
             return f"The vote on {undecided[0]} had no majority."
     return None
@@ -104,6 +109,12 @@ def verdict(run: Run) -> tuple[Status, str | None]:
     if undecided := [tally.field for tally in run.tallies.values() if not tally.decided]:
         return "failed", f"The vote on {undecided[0]} had no majority."
     return "completed", None
+
+
+def task_prompts(run: Run, field: str) -> list[str]:
+    """Of a memory field only what this run added counts, as earlier runs have written the rest."""
+    value = run.banked.get(field) if field in run.definition.memory else run.state[field]
+    return [text for item in (value if isinstance(value, list) else [value]) if (text := as_text(item).strip())]
 
 
 def end(run: Run, outcome: Status, reason: str | None, signer: Signer, tasks: Sequence[int] = ()) -> Events:

@@ -12,6 +12,8 @@ from domain.text import listing
 
 MAX_VALUE = 200_000
 """Characters in an input, and in what one agent writes to one field."""
+MAX_DEPTH = 50
+"""Levels of lists and objects in an input or a write. Far deeper ones could go into the log and not be read back."""
 
 
 def as_text(value: Any) -> str:
@@ -86,6 +88,8 @@ def _json(text: str) -> Any:
 
 
 def _shaped(field: str, kind: FieldType, value: Any) -> Any:
+    if deeper(value, MAX_DEPTH):
+        raise WorkFailedError(f"What it wrote to {field} is nested more than {MAX_DEPTH} deep.")
     if len(as_text(value)) > MAX_VALUE:
         raise WorkFailedError(f"It wrote more than {MAX_VALUE:,} characters to {field}.")
     if kind == "list":
@@ -93,6 +97,12 @@ def _shaped(field: str, kind: FieldType, value: Any) -> Any:
     if kind == "text" and not isinstance(value, str):
         raise WorkFailedError(f"{field} is text, and it wrote something else.")
     return value
+
+
+def deeper(value: Any, levels: int) -> bool:
+    if not isinstance(value, dict | list):
+        return False
+    return not levels or any(deeper(one, levels - 1) for one in (value.values() if isinstance(value, dict) else value))
 
 
 def from_note(run: Run, agent: Agent, note: str) -> dict[str, Any]:

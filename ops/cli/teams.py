@@ -21,7 +21,7 @@ app = App(name="team", help="Declared groups of agents, with plans, receipts and
 RunId = Annotated[int, Parameter(name="RUN", help="The run's number.")]
 Note = Annotated[str, Parameter(help="It steers the agents that follow.")]
 Gate = Annotated[str | None, Parameter(help="Needed only when several wait.")]
-_MAX_BESIDE = 1 << 20
+_MAX_BYTES = 2 << 20
 
 
 @app.command
@@ -123,11 +123,13 @@ def hooks(
 @app.command
 def memory(name: str, /, *, session: Session = Session()) -> None:
     """Show what a team knows. With --json, also its latest folds."""
-    query = "query($name: String!) { team(name: $name) { memory folds { nodes { run at field fold value hash } } } }"
+    query = """query($name: String!) {
+        team(name: $name) { description memory folds { nodes { run at field fold value hash } } }
+    }"""
     team = session.client.ask(query, name=name)
     session.show(
         {"memory": team["memory"], "folds": team["folds"]["nodes"]},
-        team_view.fields(team["memory"]) or "It knows nothing yet.",
+        "\n\n".join([team["description"], team_view.fields(team["memory"]) or "It knows nothing yet."]).strip(),
     )
 
 
@@ -164,11 +166,9 @@ def recipe(name: str | None = None, /, *, session: Session = Session()) -> None:
 @app.command
 def schema(*, session: Session = Session()) -> None:
     """Print the JSON Schema of a team file."""
-    import msgspec
+    from domain.teams.definition import json_schema
 
-    from domain.teams.definition import Definition
-
-    session.show(found := msgspec.json.schema(Definition), json.dumps(found, indent=2))
+    session.show(found := json_schema(), json.dumps(found, indent=2))
 
 
 def _send(session: Session, mutation: str, file: Path) -> Any:
@@ -178,6 +178,8 @@ def _send(session: Session, mutation: str, file: Path) -> Any:
 
 
 def _text(file: Path) -> str:
+    if file.stat().st_size > _MAX_BYTES:
+        raise InvalidError(f"{file} has more than {_MAX_BYTES >> 20} MB. Reach a large file through a grant or a repo.")
     try:
         return file.read_text("utf-8-sig")
     except UnicodeDecodeError:
@@ -197,7 +199,7 @@ def _beside(file: Path, source: str) -> dict[str, str]:
     except (tomllib.TOMLDecodeError, AttributeError, TypeError, RecursionError):
         return {}  # The judge says what is wrong with it.
     paths = {word.removeprefix("./"): file.parent / word for word in words if ".." not in word}
-    return {name: _text(path) for name, path in paths.items() if path.is_file() and path.stat().st_size <= _MAX_BESIDE}
+    return {name: _text(path) for name, path in paths.items() if path.is_file()}
 
 
 def _show_plan(session: Session, file: Path, planned: Any) -> int:

@@ -4,9 +4,11 @@ import asyncio
 import logging
 from datetime import UTC, datetime
 
+from psycopg import OperationalError
+
 from adapters.store.jobs import Job
 from domain.audit.seal import Signer
-from domain.errors import HarmonicError
+from domain.errors import HarmonicError, UnavailableError
 from domain.log import Event, Events, Origin
 from domain.setup.scope import Scope
 from domain.tasks import commands as task_commands
@@ -43,13 +45,15 @@ class RunJob:
             await asyncio.wait([playing])
         if playing.cancelled():
             return
-        if error := playing.exception():
+        if isinstance(error := playing.exception(), ExceptionGroup) and error.subgroup(OperationalError):
+            raise error  # The database was away. The job runs again, from what the log holds.
+        if error:
             logger.error("Team run %d failed", run_id, exc_info=error)
         broke = f"Harmonic failed ({type(error).__name__}). The service's log has more." if error else None
-        await journal.run(ORIGIN, lambda work: self._end(work, play, broke))
+        await journal.run(ORIGIN, lambda work: self._end(work, run_id, play, broke))
 
-    async def _end(self, work: Work, play: "_Play", broke: str | None) -> None:
-        run = await play.write(work)
+    async def _end(self, work: Work, run_id: int, play: "_Play", broke: str | None) -> None:
+        run = await (work.load(RUN, run_id) if broke else play.write(work))
         if run.outcome:
             return
         outcome: Status
@@ -68,10 +72,7 @@ class RunJob:
 async def _write_tasks(work: Work, run: Run) -> list[int]:
     if (wanted := run.definition.tasks) is None:
         return []
-    value, setup = run.state[wanted.prompt], await work.setup()
-    prompts = [
-        text for item in (value if isinstance(value, list) else [value]) if (text := texts.as_text(item).strip())
-    ]
+    prompts, setup = running.task_prompts(run, wanted.prompt), await work.setup()
     drafts = [Draft(prompt=prompt, pins={}) for prompt in prompts[:MAX_TASKS]]
     for draft in drafts:  # All are judged before any is written.
         task_commands.create(0, setup, wanted.workspace, draft, wanted.draft)
@@ -87,6 +88,7 @@ class _Play:
     def __init__(self, journal: Journal, performers: Performers, run: Run, scope: Scope) -> None:
         self._journal, self._performers, self._run, self._scope = journal, performers, run, scope
         self._unwritten: list[Event] = []
+        self._written_chain = run.chain
         self._settled = {name: asyncio.Event() for name in run.definition.agents}
 
     async def all(self) -> None:
@@ -100,7 +102,13 @@ class _Play:
     async def write(self, work: Work) -> Run:
         events, self._unwritten = self._unwritten, []
         run = await work.load(RUN, self._run.id)
-        return run if run.outcome else await work.record(RUN, run.id, events)
+        if run.outcome:
+            return run
+        if run.chain != self._written_chain:
+            raise UnavailableError("A batch of receipts did not reach the log, so none may follow it.")
+        run = await work.record(RUN, run.id, events)
+        self._written_chain = run.chain
+        return run
 
     async def _one(self, name: str) -> None:
         agent = self._run.definition.agents[name]
@@ -124,8 +132,10 @@ class _Play:
         if name not in self._run.asks:
             self._note([GateReached(self._run.definition.name, name, texts.briefing(self._run, agent))])
         await self._flush()
-        ask = (await self._journal.until(RUN, self._run.id, lambda run: run.asks[name].approved is not None)).asks[name]
-        self._run = evolve(self._run, GateAnswered(name, bool(ask.approved), ask.note), datetime.now(UTC))
+        logged = await self._journal.until(RUN, self._run.id, lambda run: name not in run.open_asks)
+        if (ask := logged.asks.get(name)) is None or ask.approved is None:
+            return running.skipped(name, f"{logged.rejected_at} was rejected.", datetime.now(UTC))
+        self._run = evolve(self._run, GateAnswered(name, ask.approved, ask.note), datetime.now(UTC))
         times = {"agent": name, "started_at": ask.asked_at, "ended_at": datetime.now(UTC)}
         if not ask.approved:
             return Receipt(status="rejected", error=ask.note or None, **times)  # type: ignore[arg-type]

@@ -158,3 +158,11 @@ def test_in_a_shared_tree_a_stale_write_is_refused_with_its_diff_and_the_rest_st
         "quick": "quick\n",
         "slow": "slow\n",
     }
+
+
+def test_a_file_that_a_vm_gives_a_second_name_lands_under_both(host, deploy, folder):
+    require("vm")
+    (folder / "a").write_text("kept")
+    body = agents(a={"work": ["ln", f"{folder}/a", f"{folder}/b"], "residence": "vm"})
+    run(host, deploy(body + f'grants = {{ files = ["{folder}"] }}\n', on=host))
+    assert {path.name: path.read_text() for path in folder.iterdir()} == {"a": "kept", "b": "kept"}

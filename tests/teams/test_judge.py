@@ -50,6 +50,11 @@ def faults(source, memory=None):
         (WRITER.format("a", "out", '[schedule]\ncron = "0 0 31 2 *"'), "It names no time to come"),
         (WRITER.format("a", "out", '[schedule]\ncron = "* * * * *"\ntimezone = "Europe/Berln"'), "'Europe/Berlin'"),
         (WRITER.format("a", "out", "[hooks.h]\ninput = { x = 1 }"), "There is no input 'x'"),
+        (WRITER.format("a", "out", "[input]\nx = {}\n[hooks.h]\ninput = { x = nan }"), "Give a finite number"),
+        (WRITER.format("a", "out", "[input]\nx = { default = inf }"), "Give a finite number"),
+        (WRITER.format("a", "out", '[environment]\nrepos = ["https://token@example.com/r"]'), "holds a login"),
+        ('[agents.a]\nwork = ["x"]\nwrites = ["out", "out"]', "It names a field twice"),
+        ('[agents.a]\nwork = ["x"]\nlanding = "vote"', "It writes nothing that could land"),
         ("[agents.a]\ninstructions = “Go”", "Use straight quotes"),
     ],
 )

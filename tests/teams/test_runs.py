@@ -204,3 +204,32 @@ def test_a_run_writes_its_result_as_a_draft_task(service, provider, deploy, work
     (task,) = run(service, deploy(head + agents(a={"instructions": "Triage", "writes": ["ticket"]})))["tasks"]
     shown = service.json("task", "show", task)
     assert (shown["title"], shown["state"]) == ("Fix the crash in checkout", "draft")
+
+
+def test_a_task_is_written_once_however_long_memory_holds_its_prompt(service, deploy, workspace):
+    head = f'[input]\nx = {{}}\n[memory]\nseen = "extend"\n[tasks]\nworkspace = "{workspace.name}"\nprompt = "seen"\n'
+    name = deploy(head + agents(a={"template": "${input.x}", "writes": ["seen"]}))
+    assert [len(run(service, name, f"x={x}")["tasks"]) for x in ("One", "Two")] == [1, 1]
+
+
+def test_rejecting_one_gate_ends_a_run_that_also_waits_at_another(service, deploy):
+    last = {"template": "Shipped", "writes": ["out"], "after": ["b"]}
+    run_id = start(service, deploy('[state]\nout = "text"\n' + agents(a={"ask": "A?"}, b={"ask": "B?"}, c=last)))
+    eventually(lambda: len(ended(service, run_id)["asks"]) == 2)
+    assert "is rejected" in service.cli("team", "reject", run_id, "--gate", "a")
+    statuses = {one["agent"]: one["status"] for one in ended(service, run_id)["receipts"]}
+    assert statuses == {"a": "rejected", "b": "skipped", "c": "skipped"}
+
+
+def test_false_is_shown_as_a_result_and_a_write_that_nests_too_deep_fails(service, deploy):
+    name = deploy('[input]\nx = {}\n[state]\nout = "json"\n' + agents(a={"template": "${input.x}", "writes": ["out"]}))
+    assert "out:\n  false" in service.cli("team", "run", name, "-i", "x=false")
+    assert "nested more than 50 deep" in run(service, name, "x=" + "[" * 51 + "]" * 51, code=1)["reason"]
+
+
+def test_a_hook_says_what_is_wrong_with_a_payload(service, deploy):
+    name = deploy("[input]\nx = {}\n[hooks.h]\n" + agents(gate={"ask": "${input.x}"}))
+    (hook,) = service.json("team", "hooks", name)
+    for payload, said in (("{}", "as a field of the payload"), ('{"x":' + "[" * 600 + "]" * 600 + "}", "50 deep")):
+        answer = httpx.post(hook["url"], content=payload, trust_env=False)
+        assert answer.status_code == 400 and said in answer.text
