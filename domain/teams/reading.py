@@ -22,6 +22,12 @@ _WORDS = {
     "array": "a list",
     "object": "a table",
 }
+_SLIPS = {
+    "^```": "Remove the Markdown fence around the file.",
+    "[“”‘’]": "Use straight quotes.",
+    "\u00a0": "Type a plain space in place of the no-break one.",
+}
+"""What pasting from a page does to a line, and the fix."""
 
 
 class Fault(Value, frozen=True):
@@ -48,7 +54,8 @@ def read(source: str) -> tuple[Definition | None, list[Fault]]:
         document = tomllib.loads(source)
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         line = re.search(r"at line (\d+)", str(error))
-        fix = "Use straight quotes." if re.search("[“”‘’]", source) else "Correct the TOML there."
+        text = source.split("\n")[int(line[1]) - 1] if line else source
+        fix = next((fix for slip, fix in _SLIPS.items() if re.search(slip, text)), "Correct the TOML there.")
         return None, [Fault("the file", f"{one_line(str(error))}.", fix, int(line[1]) if line else None)]
     faults: list[Fault] = []
     fields = _table(document, Definition, "", faults)

@@ -3,7 +3,9 @@ import tomllib
 from playwright.sync_api import expect
 
 from processes.teams.recipes import recipes
-from tests.teams.conftest import provider  # noqa: F401
+from tests.teams.conftest import deploy, provider  # noqa: F401
+from tests.teams.test_bodies import require
+from tests.teams.test_runs import agents
 
 AWKWARD = 'Say <img src=x> of ${input.topic}: C:\\new """ \t\x7f é\n"quoted""'
 
@@ -31,19 +33,19 @@ def test_a_team_is_built_planned_deployed_run_and_let_past_its_gate(page, provid
     written = tomllib.loads(page.locator("#file").text_content())
     assert (written["agents"]["writer"]["instructions"], written["state"]) == (AWKWARD, {"draft": "text"})
 
-    plan, deploy = page.locator("#plan"), page.locator("#deploy")
+    plan, ship = page.locator("#plan"), page.locator("#deploy")
     plan.click()
     expect(page.locator("#verdict")).to_contain_text("Did you mean 'writer'?")
-    expect(deploy).to_be_hidden()
+    expect(ship).to_be_hidden()
     gate.get_by_label("After").fill("writer")
     plan.click()
     expect(page.locator("#verdict")).to_contain_text("writer (mock/small)")
-    expect(deploy).to_be_visible()
+    expect(ship).to_be_visible()
     accessible(page)
     page.get_by_label("Hook name").fill("push")
-    expect(deploy).to_be_hidden()
+    expect(ship).to_be_hidden()
     plan.click()
-    deploy.click()
+    ship.click()
     expect(page.locator("#verdict")).to_contain_text('harmonic team run built -i "topic=…"')
 
     page.get_by_role("link", name="Open the team").click()
@@ -71,3 +73,21 @@ def test_the_builder_gives_back_each_recipe_as_it_is(page):
         page.locator(".recipes").get_by_role("link", name=name).click()
         expect(page.locator("#file")).to_contain_text(name)
         assert tomllib.loads(page.locator("#file").text_content()) == tomllib.loads(source)
+
+
+def test_a_gate_is_reached_from_the_inbox_and_its_run_is_cancelled(page, service, deploy):  # noqa: F811
+    require("local")
+    body = {"work": ["echo", '{"out": {"fine": true}}'], "writes": ["out"]}
+    head = '[schedule]\ncron = "0 7 1 1 *"\n[state]\nout = "json"\n'
+    name = deploy(head + agents(body=body, gate={"ask": "Go on with it?", "after": ["body"]}))
+    service.cli("team", "run", name)
+    page.goto("/inbox")
+    page.get_by_role("link", name="Go on with it?").click()
+    expect(page.locator("#receipt-body")).to_contain_text("local (bubblewrap)")
+    expect(page.locator("#produced")).to_contain_text('"fine": true')
+    page.get_by_role("button", name="Cancel the run").click()
+    page.locator("#confirm").get_by_role("button", name="Cancel the run").click()
+    expect(page.locator("#waterfall")).to_contain_text("Did not finish")
+    page.get_by_role("link", name=name).click()
+    expect(page.locator("#schedule")).to_contain_text("0 7 1 1 * in UTC")
+    assert page.get_by_role("link", name="Edit").count() == 0

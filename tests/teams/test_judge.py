@@ -55,6 +55,8 @@ def faults(source, memory=None):
         (WRITER.format("a", "out", '[environment]\nrepos = ["https://token@example.com/r"]'), "holds a login"),
         ('[agents.a]\nwork = ["x"]\nwrites = ["out", "out"]', "It names a field twice"),
         ('[agents.a]\nwork = ["x"]\nlanding = "vote"', "It writes nothing that could land"),
+        ("```\n", "Remove the Markdown fence"),
+        ('[agents.a]\nask =\u00a0"Go?"', "no-break"),
         ("[agents.a]\ninstructions = “Go”", "Use straight quotes"),
     ],
 )
