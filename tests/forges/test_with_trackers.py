@@ -1,12 +1,11 @@
 """From a labelled issue to a merged pull request and an Export."""
 
-from tests.trackers.mirrored import FINISH, Mirrored
-from tests.trackers.sites import FolderSite, GiteaSite
-
 from tests.forges.sites import Origin, opened
 from tests.support.exports import export_to, exports_of, latest, unpack
 from tests.support.waiting import eventually
 from tests.trackers.contract import READY
+from tests.trackers.mirrored import FINISH, Mirrored
+from tests.trackers.sites import FolderSite, GiteaSite
 
 
 def test_an_issue_on_gitea_is_closed_and_exported_once_its_pull_request_merges(gitea, workspace, repo, tmp_path):

@@ -1,6 +1,5 @@
 """Events: best of N."""
 
-
 from domain.costs import Spend
 from domain.setup.settings import Pair
 from domain.tasks.events.base import TaskEvent
