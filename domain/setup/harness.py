@@ -77,6 +77,8 @@ BUILT_IN: dict[str, Harness] = {
     ),
     "codex": Harness(
         command=("codex-acp",),
+        # It would otherwise begin without Harmonic's tools if they took over a second to answer.
+        env={"CODEX_CONFIG": '{"mcp_optional_startup_grace_ms": 30000}'},
         pass_env=("OPENAI_*", "CODEX_*"),
         install="npm install -g @agentclientprotocol/codex-acp@2.14.1",
         models=(

@@ -46,6 +46,9 @@ class Profile:
     sign_in_env: Annotated[Words, Parameter(help="A variable that shows it is signed in.")] = None
     sign_in_files: Annotated[Words, Parameter(help="A file that shows it is signed in.")] = None
     sign_in_method: Annotated[str | None, Parameter(help="The ACP method that signs in with that variable.")] = None
+    needs_sign_in: Annotated[
+        bool | None, Parameter(negative="--needs-no-sign-in", help="It counts as installed only once it is signed in.")
+    ] = None
 
     def over(self, profile: dict[str, Any]) -> dict[str, Any]:
         """Lists and maps are added to; anything else is replaced."""

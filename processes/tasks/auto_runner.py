@@ -59,18 +59,19 @@ class AutoRunner:
             contenders = [
                 c for name in setup.workspaces for c in await _contenders(db, setup, load, name, self._installed)
             ]
-        if not (picked := scheduling.pick(setup, load, contenders)):
+        if not scheduling.pick(setup, load, contenders):
             return None
 
         # The views may have seen more than `entries`.
         recent = entries + list(filter(self.wants, await self._journal.log.read(entries[-1].position, 1000)))
 
         async def start(work: Work) -> None:
-            for task_id in picked:
+            latest = await work.setup()  # A setting may have changed while the views were read.
+            for task_id in scheduling.pick(latest, load, (c for c in contenders if c.workspace in latest.workspaces)):
                 task = await work.load(TASK, task_id)
                 epic = await work.load(TASK, task.member_of) if task.member_of else None
                 work.because(causes.of_start(task, recent))
-                await work.decide(TASK, task_id, starting.start, epic, await work.setup(), self._installed, work.now)
+                await work.decide(TASK, task_id, starting.start, epic, latest, self._installed, work.now)
 
         return start
 
