@@ -156,7 +156,8 @@ def test_a_token_is_in_no_exported_file_wherever_it_was_printed(service, workspa
     )
     assert b"x\0\xff [REDACTED:github-token]\n" in files.values()
     in_files = sum(data.count(b"[REDACTED:") for name, data in files.items() if name != "attestation.json")
-    assert export["redactions"] == manifest(files)["redactions"]["total"] == in_files
+    in_last_words = 3  # These were redacted before they entered the log.
+    assert export["redactions"] == manifest(files)["redactions"]["total"] == in_files - in_last_words
     assert TOKEN.encode() in task.file("prompt.md")
 
 

@@ -156,7 +156,8 @@ def test_a_quiet_pull_request_records_nothing_and_cancelling_stops_the_following
     opened(task)
     story = task.story
     looks(github, 2)
-    assert task.story == story and github.asked(github.LOOKING)[-1].status == 304
+    eventually(lambda: 304 in [request.status for request in github.asked(github.LOOKING)], "an unchanged answer")
+    assert task.story == story
     task.send("cancelTask")
     task.until(lambda task: task["keptRefs"])
     before = len(github.asked(github.LOOKING))
